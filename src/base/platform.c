@@ -1,0 +1,113 @@
+#include "config.h"
+
+#include "base/platform.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int64_t dk_platform_read_at(int descriptor, void *bytes, size_t size, int64_t offset)
+{
+    return pread(descriptor, bytes, size, offset);
+}
+
+int dk_platform_private_file(void)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "dimkit-XXXXXX", NULL);
+    int descriptor = g_mkstemp(path);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}
+
+bool dk_platform_rename_new(const char *from, const char *to)
+{
+    if (link(from, to) == 0)
+        return unlink(from) == 0;
+    /* Some shared drives have no hard links. */
+    if (errno != EEXIST && access(to, F_OK) != 0)
+        return rename(from, to) == 0;
+    errno = EEXIST;
+    return false;
+}
+
+bool dk_platform_claim(int descriptor)
+{
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+bool dk_platform_file_facts(int descriptor, DkFileFacts *facts)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    *facts = (DkFileFacts){S_ISREG(status.st_mode), S_ISDIR(status.st_mode), status.st_size,
+                           status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec};
+    return true;
+}
+
+bool dk_platform_same_file(const char *one, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+char *dk_platform_real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *copy = real ? g_strdup(real) : g_canonicalize_filename(path, NULL);
+    free(real);
+    return copy;
+}
+
+void dk_platform_await_input(int socket, int milliseconds)
+{
+    struct pollfd watch = {.fd = socket, .events = POLLIN};
+    poll(&watch, 1, milliseconds);
+}
+
+bool dk_platform_is_terminal(int descriptor)
+{
+    return isatty(descriptor) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static atomic_int stop_signal;
+
+static void note_signal(int number)
+{
+    stop_signal = number;
+}
+
+void dk_platform_catch_signals(void)
+{
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    /* The handler resets itself, so that a second signal ends the process at once. */
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++) {
+        struct sigaction before;
+        sigaction(stops[i], NULL, &before);
+        if (stops[i] != SIGHUP || before.sa_handler != SIG_IGN) /* nohup stays in force */
+            sigaction(stops[i], &action, NULL);
+    }
+    action = (struct sigaction){.sa_handler = SIG_IGN};
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
+const char *dk_platform_stop_request(void)
+{
+    int number = stop_signal;
+    if (number == 0)
+        return NULL;
+    if (number == SIGINT)
+        return "SIGINT";
+    return number == SIGTERM ? "SIGTERM" : "SIGHUP";
+}

@@ -1,0 +1,43 @@
+/* The calls that differ between operating systems. They report failure through errno. */
+#pragma once
+
+#include "base/error.h"
+
+/* Reads at an offset without moving the file's position. Returns the count, or -1. */
+int64_t dk_platform_read_at(int descriptor, void *bytes, size_t size, int64_t offset);
+
+/* Opens a file that only this user can read and that vanishes on any exit. Returns it, or -1. */
+int dk_platform_private_file(void);
+
+/* Gives a finished file a name that must be new. Fails with EEXIST where it is taken. */
+bool dk_platform_rename_new(const char *from, const char *to);
+
+/* Claims an open file until it is closed. False where another process holds it. */
+bool dk_platform_claim(int descriptor);
+
+typedef struct {
+    bool regular; /* not a pipe or a device */
+    bool folder;
+    int64_t size;
+    int64_t modified; /* in nanoseconds */
+} DkFileFacts;
+
+bool dk_platform_file_facts(int descriptor, DkFileFacts *facts);
+
+/* Whether two paths lead to one existing file. */
+bool dk_platform_same_file(const char *one, const char *other);
+
+/* The path with symbolic links followed, or a copy of it where it does not exist. */
+char *dk_platform_real_path(const char *path);
+
+/* Waits up to `milliseconds` for a socket to have input. */
+void dk_platform_await_input(int socket, int milliseconds);
+
+/* Whether a person is watching this descriptor. */
+bool dk_platform_is_terminal(int descriptor);
+
+/* Turns SIGINT, SIGTERM and SIGHUP into a request to stop, and a closed pipe into a write error. */
+void dk_platform_catch_signals(void);
+
+/* The name of the signal that asked the process to stop, or NULL. */
+const char *dk_platform_stop_request(void);

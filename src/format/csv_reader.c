@@ -1,0 +1,295 @@
+#include "format/csv_reader.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "format/csv_layout.h"
+#include "format/csv_totals.h"
+#include "format/decode.h"
+
+#include <inttypes.h>
+
+enum {
+    SAMPLE_SIZE = 256 * 1024,
+    TAIL_SIZE = 64 * 1024,
+};
+
+typedef struct {
+    int64_t offset;
+    int64_t line;
+} Place;
+
+typedef struct {
+    DkSource source;
+    DkCsvOptions options;
+    DkFile *file;
+    DkCsvScanner scanner;
+    Place first_row;
+    Place next;
+    int64_t end;         /* of the text */
+    int64_t content_end; /* after which there are only blank lines */
+    size_t header_field_count;
+    size_t padded_field_count;
+    DkValue *header; /* as written; NULL where the file has none */
+    DkArena header_arena;
+    size_t usual_size; /* of the last batch's text */
+} Reader;
+
+/* Starts the scanner on up to `size` bytes from the next record. */
+static bool load(Reader *reader, size_t size, DkBuffer *input, DkArena *arena, GError **error)
+{
+    size_t left = (size_t)(reader->end - reader->next.offset);
+    size = MIN(size, left);
+    input->length = 0;
+    char *text = dk_buffer_extend(input, size);
+    if (!dk_file_read(reader->file, reader->next.offset, text, size, error))
+        return false;
+    dk_csv_scanner_start(&reader->scanner, text, size, size == left, reader->next.line, arena);
+    return true;
+}
+
+static void advance(Reader *reader)
+{
+    reader->next = (Place){reader->next.offset + (int64_t)reader->scanner.at, reader->scanner.line};
+}
+
+/* After the scanner found no whole record: makes `size` larger, or says why that cannot help. */
+static bool widen(const Reader *reader, DkCsvOutcome outcome, size_t *size, GError **error)
+{
+    if (outcome == DK_CSV_OPEN_QUOTE) {
+        return dk_fail(error,
+                       "%s:%" PRId64 ": a quote in this record never closes; close it, or double "
+                       "it inside a quoted field",
+                       reader->source.name, reader->scanner.line);
+    }
+    if (*size >= DK_MAX_RECORD_SIZE) {
+        return dk_fail(error,
+                       "%s:%" PRId64 ": this record is longer than the limit of %d MB, or a quote "
+                       "in it never closes",
+                       reader->source.name, reader->scanner.line, DK_MAX_RECORD_SIZE >> 20);
+    }
+    *size = MIN(*size * 4, DK_MAX_RECORD_SIZE);
+    return true;
+}
+
+static bool repeats_header(const Reader *reader, const DkValue *cells, size_t width)
+{
+    if (!reader->header || width < 2 || cells[1].length != reader->header[1].length)
+        return false;
+    for (size_t i = 1; i < width; i++) {
+        if (!dk_value_equal(&cells[i], &reader->header[i]))
+            return false;
+    }
+    /* Files that were joined end to end keep their byte-order marks. */
+    DkValue first = cells[0];
+    if (first.length >= 3 && memcmp(first.text, "\xEF\xBB\xBF", 3) == 0)
+        first = dk_bytes(DK_TEXT, first.text + 3, first.length - 3);
+    return dk_value_equal(&first, &reader->header[0]);
+}
+
+static DkFlaw flaw_of(const Reader *reader, const DkCsvRecord *record, const DkValue *cells)
+{
+    size_t width = reader->source.schema.count;
+    bool is_last = reader->next.offset + (int64_t)reader->scanner.at >= reader->content_end;
+    if (is_last && !reader->options.keep_totals && dk_csv_is_totals_row(cells, width))
+        return DK_FLAW_TOTALS;
+    if (record->badly_quoted)
+        return DK_FLAW_QUOTING;
+    bool count_is_usual = record->field_count == width ||
+                          record->field_count == reader->header_field_count ||
+                          record->field_count == reader->padded_field_count;
+    if (!count_is_usual || record->filled_width > width)
+        return DK_FLAW_FIELD_COUNT;
+    return repeats_header(reader, cells, width) ? DK_FLAW_REPEATED_HEADER : DK_FLAW_NONE;
+}
+
+static void apply_nulls(const char *const *nulls, DkValue *cells, size_t width)
+{
+    for (; *nulls; nulls++) {
+        for (size_t i = 0; i < width; i++) {
+            if (dk_value_is(&cells[i], *nulls))
+                cells[i] = dk_null();
+        }
+    }
+}
+
+static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
+{
+    DkCsvScanner *scanner = &reader->scanner;
+    size_t valid = dk_text_valid_length(scanner->text, scanner->length);
+    while (batch->rows == 0 || !dk_batch_is_full(batch)) {
+        DkValue *cells = (void *)dk_buffer_reserve(&batch->cells, batch->width * sizeof *cells);
+        DkCsvRecord record;
+        DkCsvOutcome outcome = dk_csv_scan(scanner, cells, batch->width, &record);
+        if (outcome != DK_CSV_RECORD)
+            return outcome;
+        bool is_empty_text = reader->options.syntax.keep_empty && batch->width == 1 &&
+                             scanner->text[record.start] == '"';
+        if (record.filled_width == 0 && !is_empty_text)
+            continue;
+        DkFlaw flaw = DK_FLAW_ENCODING;
+        if (scanner->at <= valid)
+            flaw = flaw_of(reader, &record, cells);
+        else
+            valid = scanner->at + dk_text_valid_length(scanner->text + scanner->at,
+                                                       scanner->length - scanner->at);
+        if (reader->options.nulls)
+            apply_nulls(reader->options.nulls, cells, batch->width);
+        dk_batch_add(batch, (DkRowOrigin){record.line, flaw, (uint32_t)record.field_count,
+                                          flaw ? record.surplus : dk_null()});
+    }
+    return DK_CSV_RECORD;
+}
+
+static bool reader_fill(DkSource *source, DkBatch *batch, GError **error)
+{
+    Reader *reader = (Reader *)source;
+    /* Narrow fields fill a batch early, so read about what the last one used. */
+    size_t size = MIN(batch->size_hint, reader->usual_size + reader->usual_size / 8 + 4096);
+    while (batch->rows == 0) {
+        if (reader->next.offset >= reader->end)
+            return dk_file_check_unchanged(reader->file, error);
+        if (!load(reader, size, &batch->input, &batch->arena, error))
+            return false;
+        DkCsvOutcome outcome = scan_records(reader, batch);
+        if (reader->scanner.at == 0 && !widen(reader, outcome, &size, error))
+            return false;
+        reader->usual_size = outcome == DK_CSV_RECORD ? reader->scanner.at : size * 4;
+        advance(reader);
+    }
+    return true;
+}
+
+static void reader_rewind(DkSource *source)
+{
+    Reader *reader = (Reader *)source;
+    reader->next = reader->first_row;
+    reader->usual_size = DK_MAX_RECORD_SIZE;
+}
+
+static void reader_free(DkSource *source)
+{
+    Reader *reader = (Reader *)source;
+    dk_file_free(reader->file);
+    dk_csv_scanner_clear(&reader->scanner);
+    dk_arena_clear(&reader->header_arena);
+}
+
+/* An empty name becomes column_N, and a repeated one gets a number. */
+static void add_columns(DkSchema *schema, const DkValue *names, size_t count)
+{
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *given =
+            names[i].length ? g_strstrip(dk_value_to_string(&names[i])) : g_strdup("");
+        g_autofree char *name = *given ? g_strdup(given) : g_strdup_printf("column_%zu", i + 1);
+        char *folded = dk_name_fold(name);
+        size_t use = GPOINTER_TO_SIZE(g_hash_table_lookup(uses, folded)) + 1;
+        g_hash_table_insert(uses, folded, GSIZE_TO_POINTER(use));
+        g_autofree char *unique = use > 1 ? g_strdup_printf("%s_%zu", name, use) : g_strdup(name);
+        dk_schema_add(schema, unique, (DkType){.kind = DK_TEXT});
+    }
+}
+
+static bool read_header(Reader *reader, DkBuffer *input, GError **error)
+{
+    const char *name = reader->source.name;
+    g_autofree DkValue *cells = g_new(DkValue, DK_MAX_COLUMNS);
+    DkCsvRecord record;
+    for (size_t size = TAIL_SIZE;;) {
+        if (!load(reader, size, input, &reader->header_arena, error))
+            return false;
+        DkCsvOutcome outcome = dk_csv_scan(&reader->scanner, cells, DK_MAX_COLUMNS, &record);
+        if (outcome == DK_CSV_RECORD)
+            break;
+        if (!widen(reader, outcome, &size, error))
+            return false;
+    }
+    if (dk_text_valid_length(input->data, reader->scanner.at) < reader->scanner.at) {
+        return dk_fail(error,
+                       "%s:%" PRId64 ": the header is not valid text; if this is a CSV file, name "
+                       "its character set with --encoding",
+                       name, record.line);
+    }
+    if (record.filled_width > DK_MAX_COLUMNS) {
+        return dk_fail(error, "%s:%" PRId64 ": the header has more than the limit of %d columns",
+                       name, record.line, DK_MAX_COLUMNS);
+    }
+    add_columns(&reader->source.schema, cells, record.filled_width);
+    reader->header = dk_row_copy(cells, record.filled_width, &reader->header_arena);
+    reader->header_field_count = record.field_count;
+    advance(reader);
+    return true;
+}
+
+/* Finds where the text ends, before any end-of-file character of DOS, and where its content does.
+ */
+static bool find_ends(Reader *reader, DkBuffer *input, GError **error)
+{
+    size_t size = (size_t)MIN(reader->end - reader->next.offset, TAIL_SIZE);
+    int64_t offset = reader->end - (int64_t)size;
+    char *tail = dk_buffer_reserve(input, size);
+    if (!dk_file_read(reader->file, offset, tail, size, error))
+        return false;
+    size -= size > 0 && tail[size - 1] == '\x1A';
+    reader->end = offset + (int64_t)size;
+    while (size > 0 && strchr(" \t\r\n\",;|", tail[size - 1]))
+        size--;
+    reader->content_end = offset + (int64_t)size;
+    return true;
+}
+
+static bool find_first_row(Reader *reader, GError **error)
+{
+    const DkCsvOptions *options = &reader->options;
+    const char *name = reader->source.name;
+    g_auto(DkBuffer) input = {0};
+    DkCsvLayout layout;
+    if (!find_ends(reader, &input, error) || !load(reader, SAMPLE_SIZE, &input, NULL, error))
+        return false;
+    int64_t header_line = options->columns && !options->header_line ? 1 : options->header_line;
+    if (!dk_csv_find_layout(input.data, input.length, reader->scanner.ends_file,
+                            options->syntax.delimiter, header_line, &layout, error))
+        return dk_fail_within(error, "%s: ", name);
+    reader->scanner.syntax = options->syntax;
+    reader->scanner.syntax.delimiter = layout.delimiter;
+    reader->next = (Place){reader->next.offset + (int64_t)layout.header_start, layout.header_line};
+    if (options->columns) {
+        for (const char *const *column = options->columns; *column; column++)
+            dk_schema_add(&reader->source.schema, *column, (DkType){.kind = DK_TEXT});
+        return true;
+    }
+    reader->padded_field_count = layout.padded_field_count;
+    if (layout.header_looks_like_data && !options->header_line) {
+        return dk_fail(error,
+                       "%s:%" PRId64 ": this line looks like data, not a header; name the columns "
+                       "with --columns, or give the header's line with --header-line",
+                       name, layout.header_line);
+    }
+    if (layout.title_lines > 0) {
+        dk_log(DK_LOG_NOTE, "%s: the header is on line %" PRId64 ", below %zu title line%s", name,
+               layout.header_line, layout.title_lines, dk_plural((int64_t)layout.title_lines));
+    }
+    return read_header(reader, &input, error);
+}
+
+DkSource *dk_csv_open(const char *path, const DkCsvOptions *options, GError **error)
+{
+    static const DkSourceMethods methods = {reader_fill, reader_rewind, reader_free};
+    Reader *reader = g_new0(Reader, 1);
+    g_autoptr(DkSource) source = &reader->source;
+    source->methods = &methods;
+    source->name = g_utf8_make_valid(g_str_equal(path, "-") ? "stdin" : path, -1);
+    source->untyped = true;
+    reader->options = *options;
+    reader->scanner.syntax.delimiter = ',';
+    reader->next.line = 1;
+    reader->file = dk_text_file_open(path, options->encoding, &reader->next.offset, error);
+    if (!reader->file)
+        return NULL;
+    source->size = reader->end = dk_file_size(reader->file);
+    if (!find_first_row(reader, error))
+        return NULL;
+    reader->first_row = reader->next;
+    reader_rewind(source);
+    return g_steal_pointer(&source);
+}

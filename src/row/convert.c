@@ -1,0 +1,453 @@
+#include "row/convert.h"
+
+#include "base/text.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+static DkValue keep(DkKind kind, const char *text, size_t length, DkArena *arena)
+{
+    return dk_bytes(kind, dk_arena_copy(arena, text, length), length);
+}
+
+static bool is_word(const DkValue *value, const char *word)
+{
+    return value->length == strlen(word) &&
+           g_ascii_strncasecmp(value->text, word, value->length) == 0;
+}
+
+static DkMisfit read_decimal(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    const DkType *type = &converter->type;
+    bool comma = converter->spelling.decimal_comma;
+    size_t point = dk_decimal_point(value->text, value->length);
+    if (point == value->length ? point > 0 : point > 0 && !comma) {
+        value->kind = DK_DECIMAL;
+        return DK_FITS;
+    }
+    DkNumber number;
+    if (!dk_number_read(value->text, value->length, comma ? ',' : '.', &number))
+        return DK_NOT_A_NUMBER;
+    bool holds_codes = type->kind == DK_INTEGER || (type->has_scale && type->scale == 0);
+    if (holds_codes && !converter->declared && (number.zero_padded || number.has_exponent))
+        return DK_LOOKS_LIKE_A_CODE;
+    *value = keep(DK_DECIMAL, number.text, number.length, arena);
+    return DK_FITS;
+}
+
+/* Any kind of number as a decimal, whatever the column's limits. */
+static DkMisfit as_decimal(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    static const DkConverter plain = {.type.kind = DK_DECIMAL};
+    char *text;
+    switch (value->kind) {
+    case DK_DECIMAL:
+        return DK_FITS;
+    case DK_INTEGER:
+    case DK_BOOLEAN:
+        text = dk_arena_alloc(arena, DK_NUMBER_SIZE);
+        *value = dk_bytes(DK_DECIMAL, text, dk_integer_format(value->integer, text));
+        return DK_FITS;
+    case DK_FLOAT:
+        text = dk_arena_alloc(arena, DK_NUMBER_SIZE);
+        *value = dk_bytes(DK_TEXT, text, dk_float_format(value->real, text));
+        return read_decimal(&plain, value, arena);
+    case DK_TEXT:
+    case DK_OTHER:
+        return read_decimal(converter, value, arena);
+    default:
+        return DK_NOT_A_NUMBER;
+    }
+}
+
+static DkMisfit to_integer(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    int64_t integer = value->integer;
+    if (value->kind != DK_INTEGER) {
+        DkMisfit misfit = as_decimal(converter, value, arena);
+        if (misfit)
+            return misfit;
+        size_t length = dk_decimal_trimmed_length(value->text, value->length);
+        if (memchr(value->text, '.', length))
+            return DK_HAS_FRACTION;
+        if (!dk_decimal_to_integer(value->text, length, &integer))
+            return DK_OUT_OF_RANGE;
+    }
+    const DkType *type = &converter->type;
+    if (type->maximum && (integer < type->minimum || integer > type->maximum))
+        return DK_OUT_OF_RANGE;
+    *value = dk_integer(integer);
+    return DK_FITS;
+}
+
+/* The power of ten of a decimal's first digit that is not zero, plus one. */
+static long magnitude(const DkValue *value, size_t point)
+{
+    size_t first = 0;
+    while (first < value->length && value->text[first] <= '0')
+        first++;
+    return first == value->length ? LONG_MIN : (long)point - (long)first + (first > point);
+}
+
+static DkMisfit to_decimal(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    const DkType *type = &converter->type;
+    DkMisfit misfit = as_decimal(converter, value, arena);
+    if (misfit)
+        return misfit;
+    if (type->has_scale) {
+        size_t point = dk_decimal_point(value->text, value->length);
+        if (type->scale < 0 || value->length > point + 1 + (size_t)type->scale) {
+            char *text = dk_arena_alloc(arena, value->length + 2);
+            *value = dk_bytes(DK_DECIMAL, text,
+                              dk_decimal_round(value->text, value->length, type->scale, text));
+            point = dk_decimal_point(value->text, value->length);
+        }
+        if (type->precision && magnitude(value, point) > type->precision - type->scale)
+            return DK_OUT_OF_RANGE;
+    }
+    if (type->held_as_float && !dk_decimal_fits_machine(value->text, value->length))
+        return DK_NOT_EXACT;
+    return DK_FITS;
+}
+
+static bool read_special_float(const DkValue *value, double *real)
+{
+    if (value->kind != DK_TEXT)
+        return false;
+    if (is_word(value, "nan"))
+        *real = NAN;
+    else if (is_word(value, "infinity") || is_word(value, "inf"))
+        *real = INFINITY;
+    else if (is_word(value, "-infinity") || is_word(value, "-inf"))
+        *real = -INFINITY;
+    else
+        return false;
+    return true;
+}
+
+static DkMisfit to_float(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    const DkType *type = &converter->type;
+    double real = value->real;
+    if (value->kind != DK_FLOAT && !read_special_float(value, &real)) {
+        DkMisfit misfit = as_decimal(converter, value, arena);
+        if (misfit)
+            return misfit;
+        real = dk_decimal_to_float(value->text, value->length);
+        if (isinf(real) || (real == 0 && magnitude(value, value->length) != LONG_MIN))
+            return DK_OUT_OF_RANGE;
+    }
+    if (type->refuses_nan && isnan(real))
+        return DK_NOT_A_NUMBER;
+    if (type->single && isfinite(real) && real != 0 && (isinf((float)real) || (float)real == 0))
+        return DK_OUT_OF_RANGE;
+    *value = dk_float(real);
+    value->length = type->single ? sizeof(float) : 0;
+    return DK_FITS;
+}
+
+static DkMisfit to_boolean(DkValue *value)
+{
+    static const char *const words[] = {"f", "t", "0",  "1",   "false", "true",
+                                        "n", "y", "no", "yes", "off",   "on"};
+    if (value->kind == DK_BOOLEAN || value->kind == DK_INTEGER) {
+        value->kind = DK_BOOLEAN;
+        return value->integer == 0 || value->integer == 1 ? DK_FITS : DK_NOT_A_BOOLEAN;
+    }
+    for (size_t i = 0; dk_value_has_text(value) && i < G_N_ELEMENTS(words); i++) {
+        if (is_word(value, words[i])) {
+            *value = dk_whole(DK_BOOLEAN, (int64_t)(i % 2));
+            return DK_FITS;
+        }
+    }
+    return DK_NOT_A_BOOLEAN;
+}
+
+bool dk_spelling_match_patterns(const DkSpelling *spelling, const DkValue *text, DkMoment *moment)
+{
+    for (const char *const *pattern = spelling->patterns; pattern && *pattern; pattern++) {
+        if (dk_moment_read_pattern(text->text, text->length, *pattern, moment))
+            return true;
+    }
+    return false;
+}
+
+static DkMisfit read_moment(const DkSpelling *spelling, DkValue value, DkMoment *moment)
+{
+    char digits[DK_NUMBER_SIZE];
+    if (value.kind == DK_INTEGER) /* such as 20260331 */
+        value = dk_bytes(DK_TEXT, digits, dk_integer_format(value.integer, digits));
+    if (dk_kind_is_time(value.kind)) {
+        bool endless = value.integer == DK_ENDLESS_FUTURE || value.integer == DK_ENDLESS_PAST;
+        *moment =
+            (DkMoment){value.kind == DK_DATE && !endless ? value.integer * DK_DAY : value.integer,
+                       .has_time = value.kind != DK_DATE, .has_offset = value.kind == DK_INSTANT};
+        return DK_FITS;
+    }
+    if (value.kind != DK_TEXT)
+        return DK_NOT_A_DATE;
+    if (spelling->patterns && dk_spelling_match_patterns(spelling, &value, moment))
+        return DK_FITS;
+    if (dk_moment_read(value.text, value.length, spelling->day_order, moment))
+        return moment->short_year ? DK_SHORT_YEAR : DK_FITS;
+    if (!is_word(&value, "infinity") && !is_word(&value, "-infinity"))
+        return DK_NOT_A_DATE;
+    *moment = (DkMoment){.time = value.text[0] == '-' ? DK_ENDLESS_PAST : DK_ENDLESS_FUTURE};
+    return DK_FITS;
+}
+
+static int64_t round_time(int64_t time, int digits)
+{
+    int64_t unit = 1;
+    for (; digits < 6; digits++)
+        unit *= 10;
+    int64_t rounded = dk_floor_divide(time + unit / 2, unit) * unit;
+    return rounded == (DK_LAST_DAY + 1) * DK_DAY ? rounded - unit : rounded;
+}
+
+/* Moves a moment to the column's clock: UTC for instants, else the target zone's. */
+static bool change_clock(const DkConverter *converter, const DkMoment *moment, int64_t *time)
+{
+    DkKind kind = converter->type.kind;
+    GTimeZone *zone = converter->source_zone ? converter->source_zone : converter->target_zone;
+    *time = moment->time;
+    /* The calendar's first and last days stand for "always", which no zone changes. */
+    if (!moment->has_offset &&
+        (*time >= DK_LAST_DAY * DK_DAY || *time < (DK_FIRST_DAY + 1) * DK_DAY))
+        return true;
+    if (!moment->has_offset) {
+        if (kind == DK_DATE || (kind == DK_TIMESTAMP && !converter->source_zone))
+            return true;
+        if (!dk_zone_to_utc(zone, moment->time, time))
+            return false;
+    }
+    if (kind != DK_INSTANT && *time < DK_LAST_DAY * DK_DAY)
+        *time = dk_zone_from_utc(converter->target_zone, *time);
+    return true;
+}
+
+static DkMisfit to_time(const DkConverter *converter, DkValue *value)
+{
+    const DkType *type = &converter->type;
+    DkMoment moment;
+    DkMisfit misfit = read_moment(&converter->spelling, *value, &moment);
+    if (misfit)
+        return misfit;
+    int64_t time = moment.time;
+    if (time != DK_ENDLESS_FUTURE && time != DK_ENDLESS_PAST) {
+        if (!change_clock(converter, &moment, &time))
+            return DK_SKIPPED_TIME;
+        if (type->has_scale)
+            time = round_time(time, type->scale);
+        if (time < DK_FIRST_DAY * DK_DAY || time >= (DK_LAST_DAY + 1) * DK_DAY)
+            return DK_OUT_OF_RANGE;
+        if (type->kind == DK_DATE) {
+            if (time % DK_DAY != 0)
+                return DK_HAS_TIME;
+            time /= DK_DAY;
+        }
+    }
+    *value = dk_whole(type->kind, time);
+    return DK_FITS;
+}
+
+static void as_text(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    if (dk_value_has_text(value) && value->kind != DK_BINARY)
+        return;
+    if (value->kind == DK_INSTANT) {
+        DkConverter local = {.type.kind = DK_TIMESTAMP, .target_zone = converter->target_zone};
+        to_time(&local, value);
+    }
+    size_t room = DK_TIMESTAMP_SIZE + DK_NUMBER_SIZE + (size_t)value->length * 2;
+    DkBuffer text = {dk_arena_alloc(arena, room), 0, room}; /* large enough never to grow */
+    dk_value_format(value, &text);
+    *value = dk_bytes(DK_TEXT, text.data, text.length);
+}
+
+static DkMisfit to_word_index(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    as_text(converter, value, arena);
+    for (int64_t i = 0; converter->words[i]; i++) {
+        if (is_word(value, converter->words[i])) {
+            *value = dk_integer(i);
+            return DK_FITS;
+        }
+    }
+    return DK_NOT_A_WORD;
+}
+
+static DkMisfit to_text(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    const DkType *type = &converter->type;
+    as_text(converter, value, arena);
+    value->kind = type->kind;
+    while (type->padded && value->length > 0 && value->text[value->length - 1] == ' ')
+        value->length--;
+    if (type->length && value->length > type->length &&
+        g_utf8_strlen(value->text, value->length) > type->length)
+        return DK_TOO_LONG;
+    if (type->empty_is_null && value->length == 0)
+        *value = dk_null();
+    return DK_FITS;
+}
+
+/* Packs pairs of hexadecimal digits into `out`, and says whether that is all there was. */
+static bool read_hex(const char *text, size_t length, char *out)
+{
+    for (size_t i = 0; i + 1 < length; i += 2) {
+        int high = g_ascii_xdigit_value(text[i]);
+        int low = g_ascii_xdigit_value(text[i + 1]);
+        if (high < 0 || low < 0)
+            return false;
+        out[i / 2] = (char)(high << 4 | low);
+    }
+    return length % 2 == 0;
+}
+
+static DkMisfit to_binary(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    if (value->kind != DK_BINARY) {
+        as_text(converter, value, arena);
+        if (value->length >= 2 && memcmp(value->text, "\\x", 2) == 0) {
+            char *bytes = dk_arena_alloc(arena, value->length / 2);
+            if (read_hex(value->text + 2, value->length - 2, bytes))
+                *value = dk_bytes(DK_BINARY, bytes, value->length / 2 - 1);
+        }
+        value->kind = DK_BINARY;
+    }
+    return converter->type.length && value->length > converter->type.length ? DK_TOO_LONG : DK_FITS;
+}
+
+static DkMisfit to_uuid(DkValue *value, DkArena *arena)
+{
+    const size_t size = 36;
+    if (!dk_value_has_text(value))
+        return DK_NOT_A_UUID;
+    char *out = dk_arena_alloc(arena, size);
+    size_t length = 0;
+    for (size_t i = 0; i < value->length; i++) {
+        char character = value->text[i];
+        if (character == '-' || character == '{' || character == '}')
+            continue;
+        if (length == size || !g_ascii_isxdigit(character))
+            return DK_NOT_A_UUID;
+        if (length == 8 || length == 13 || length == 18 || length == 23)
+            out[length++] = '-';
+        out[length++] = (char)(character | 0x20);
+    }
+    *value = dk_bytes(DK_UUID, out, length);
+    return length == size ? DK_FITS : DK_NOT_A_UUID;
+}
+
+/* A column without a type: numbers become decimals, so that 1, 1.0 and '1' compare equal. */
+static DkMisfit to_any(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    if (value->kind == DK_BINARY || (value->kind == DK_FLOAT && isinf(value->real)))
+        return DK_FITS;
+    if (!dk_kind_is_number(value->kind) && value->kind != DK_BOOLEAN) {
+        as_text(converter, value, arena);
+        value->kind = DK_TEXT;
+        if (!dk_decimal_point(value->text, value->length)) {
+            DkNumber number;
+            bool would_be_altered =
+                converter->type.held_as_float &&
+                dk_number_read(value->text, value->length, '.', &number) &&
+                (number.zero_padded || number.has_exponent || value->text[0] == '+');
+            return would_be_altered ? DK_NOT_EXACT : DK_FITS;
+        }
+    }
+    return to_decimal(converter, value, arena);
+}
+
+static DkMisfit to_kind(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    switch (converter->type.kind) {
+    case DK_INTEGER:
+        return converter->words ? to_word_index(converter, value, arena)
+                                : to_integer(converter, value, arena);
+    case DK_DECIMAL:
+        return to_decimal(converter, value, arena);
+    case DK_FLOAT:
+        return to_float(converter, value, arena);
+    case DK_BOOLEAN:
+        return to_boolean(value);
+    case DK_DATE:
+    case DK_TIMESTAMP:
+    case DK_INSTANT:
+        return to_time(converter, value);
+    case DK_BINARY:
+        return to_binary(converter, value, arena);
+    case DK_UUID:
+        return to_uuid(value, arena);
+    case DK_ANY:
+        return to_any(converter, value, arena);
+    case DK_NULL:
+        return DK_FITS;
+    default:
+        return to_text(converter, value, arena);
+    }
+}
+
+DkMisfit dk_convert_slowly(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    DkValue converted = *value;
+    DkMisfit misfit = to_kind(converter, &converted, arena);
+    if (!misfit)
+        *value = converted;
+    return misfit;
+}
+
+void dk_convert_stored(const DkType *type, DkValue *value, DkArena *arena)
+{
+    if (value->kind == DK_NULL || value->kind == DK_BINARY || type->kind == DK_NULL ||
+        (value->kind == type->kind && !type->padded && !type->single))
+        return;
+    /* Text in a number column that is not plainly a number has no known decimal mark. */
+    if (value->kind == DK_TEXT && dk_kind_is_number(type->kind) && type->kind != DK_FLOAT &&
+        !dk_decimal_point(value->text, value->length))
+        return;
+    DkConverter converter = {
+        .type = {.kind = type->kind, .padded = type->padded, .single = type->single}};
+    dk_convert_slowly(&converter, value, arena);
+}
+
+char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *value)
+{
+    static const char *const reasons[] = {
+        [DK_NOT_A_NUMBER] = "is not a number; if it means no value, name it with --null",
+        [DK_LOOKS_LIKE_A_CODE] = "may be a code that an integer column would alter; if it is a "
+                                 "number, declare the column with --types COLUMN=integer",
+        [DK_HAS_FRACTION] = "has a fraction, and the column holds integers",
+        [DK_OUT_OF_RANGE] = "is out of the column's range",
+        [DK_NOT_EXACT] = "would be altered by this SQLite column; one declared DECIMAL BLOB or "
+                         "TEXT keeps it exactly",
+        [DK_NOT_A_BOOLEAN] = "is not true or false",
+        [DK_NOT_A_DATE] = "is not a date; if it is one, give its form with --date-format",
+        [DK_SHORT_YEAR] = "has a two-digit year; give its form with --date-format, using %y",
+        [DK_HAS_TIME] = "has a time of day, and the column holds dates",
+        [DK_SKIPPED_TIME] = "is a time that the clocks of its time zone skipped",
+        [DK_NOT_A_UUID] = "is not a UUID",
+        [DK_NOT_A_WORD] = "is not a change flag; --flags names other words than I, U and D",
+    };
+    g_autofree char *quoted = dk_value_quote(value);
+    if (misfit == DK_TOO_LONG) {
+        return g_strdup_printf("%s is longer than the column's %" PRId64 " %s", quoted,
+                               type->length, type->kind == DK_BINARY ? "bytes" : "characters");
+    }
+    return g_strdup_printf("%s %s", quoted, reasons[misfit]);
+}
+
+bool dk_convert_option(const DkConverter *converter, const char *option, const char *text,
+                       DkValue *value, DkArena *arena, GError **error)
+{
+    *value = keep(DK_TEXT, text, strlen(text), arena);
+    DkMisfit misfit = dk_convert(converter, value, arena);
+    if (!misfit)
+        return true;
+    g_autofree char *message = dk_misfit_message(misfit, &converter->type, value);
+    message[strcspn(message, ";")] = '\0'; /* the remedies are for sources */
+    return dk_fail(error, "--%s: %s", option, message);
+}

@@ -1,0 +1,63 @@
+/* Turns a value into what a column would store, or says why the column cannot hold it. */
+#pragma once
+
+#include "row/schema.h"
+#include "row/spelling.h"
+
+/* How one source column writes its dates and numbers. Zeroed, it is the machines' way. */
+typedef struct {
+    bool decimal_comma;
+    DkDayOrder day_order;
+    const char *const *patterns; /* from --date-format, tried first; or NULL */
+} DkSpelling;
+
+typedef struct {
+    DkType type;
+    DkSpelling spelling;
+    bool declared;            /* by --types, so 00123 is a number and not a code */
+    const char *const *words; /* if given, the only values; each becomes its index */
+    GTimeZone *source_zone;   /* of timestamps that have no offset; NULL keeps them as written */
+    GTimeZone *target_zone;   /* NULL is UTC */
+} DkConverter;
+
+typedef enum {
+    DK_FITS,
+    DK_NOT_A_NUMBER,
+    DK_LOOKS_LIKE_A_CODE,
+    DK_HAS_FRACTION,
+    DK_OUT_OF_RANGE,
+    DK_NOT_EXACT,
+    DK_NOT_A_BOOLEAN,
+    DK_NOT_A_DATE,
+    DK_SHORT_YEAR,
+    DK_HAS_TIME,
+    DK_SKIPPED_TIME,
+    DK_TOO_LONG,
+    DK_NOT_A_UUID,
+    DK_NOT_A_WORD,
+} DkMisfit;
+
+DkMisfit dk_convert_slowly(const DkConverter *converter, DkValue *value, DkArena *arena);
+
+/* Converts in place, with any new text in `arena`. A value that does not fit stays as it was. */
+static inline DkMisfit dk_convert(const DkConverter *converter, DkValue *value, DkArena *arena)
+{
+    const DkType *type = &converter->type;
+    if (value->kind == DK_NULL ||
+        (value->kind == DK_TEXT && type->kind == DK_TEXT && !type->length && !type->empty_is_null))
+        return DK_FITS;
+    return dk_convert_slowly(converter, value, arena);
+}
+
+/* Gives a value that a database returned the kind of its column. One that does not fit, which
+ * SQLite allows, stays as it is. */
+void dk_convert_stored(const DkType *type, DkValue *value, DkArena *arena);
+
+/* Why `value` does not fit, and what would settle it. */
+char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *value);
+
+/* Converts text that the user gave in `option`. */
+bool dk_convert_option(const DkConverter *converter, const char *option, const char *text,
+                       DkValue *value, DkArena *arena, GError **error);
+
+bool dk_spelling_match_patterns(const DkSpelling *spelling, const DkValue *text, DkMoment *moment);

@@ -1,0 +1,274 @@
+#include "row/evidence.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_DIGITS = 38,
+    STRAYS_OF_A_TEXT_COLUMN = 16,
+};
+
+static DkSeen whole_form(const char *text, size_t length)
+{
+    int64_t integer;
+    if (length < 19 || dk_decimal_to_integer(text, length, &integer))
+        return DK_SEEN_INTEGER;
+    return length - (text[0] == '-') <= MOST_DIGITS ? DK_SEEN_LONG_INTEGER : DK_SEEN_STRAY;
+}
+
+static bool read_number(const DkQuestion *question, const DkValue *value, char mark,
+                        DkNumber *number)
+{
+    if ((question->decimal_mark && question->decimal_mark != mark) ||
+        !dk_number_read(value->text, value->length, mark, number))
+        return false;
+    return question->kind != DK_NULL || !(number->zero_padded || number->has_exponent ||
+                                          number->decorated || number->length > MOST_DIGITS + 2);
+}
+
+static DkSeen number_form(DkEvidence *evidence, const DkQuestion *question, const DkValue *value)
+{
+    size_t point = dk_decimal_point(value->text, value->length);
+    if (point > 0 && point == value->length)
+        return whole_form(value->text, value->length);
+    size_t first = point > 0 && value->text[0] == '-';
+    if (point > 0 && question->decimal_mark != ',' && value->length <= MOST_DIGITS) {
+        bool could_be_grouped =
+            value->length - point == 4 && point - first <= 3 && value->text[first] != '0';
+        evidence->has_fraction |= !could_be_grouped || question->decimal_mark;
+        return could_be_grouped && !question->decimal_mark ? DK_SEEN_MAYBE_POINT : DK_SEEN_POINT;
+    }
+    DkNumber by_point;
+    DkNumber by_comma;
+    bool point_reads = read_number(question, value, '.', &by_point);
+    bool comma_reads = read_number(question, value, ',', &by_comma);
+    if (point_reads && comma_reads) {
+        if (by_point.has_fraction == by_comma.has_fraction)
+            return whole_form(by_point.text, by_point.length);
+        return by_point.has_fraction ? DK_SEEN_MAYBE_POINT : DK_SEEN_MAYBE_COMMA;
+    }
+    if (!point_reads && !comma_reads)
+        return DK_SEEN_STRAY;
+    const DkNumber *number = point_reads ? &by_point : &by_comma;
+    evidence->has_fraction |=
+        number->has_fraction || whole_form(number->text, number->length) != DK_SEEN_INTEGER;
+    return point_reads ? DK_SEEN_POINT : DK_SEEN_COMMA;
+}
+
+static DkSeen unpatterned_form(const DkValue *value, DkMoment *moment)
+{
+    if (dk_moment_read(value->text, value->length, DK_ORDER_NONE, moment))
+        return DK_SEEN_MOMENT;
+    DkMoment other;
+    bool day_first = dk_moment_read(value->text, value->length, DK_ORDER_DAY_FIRST, moment);
+    bool month_first = dk_moment_read(value->text, value->length, DK_ORDER_MONTH_FIRST, &other);
+    if (day_first && month_first)
+        return moment->time == other.time ? DK_SEEN_SAME_DAY_AND_MONTH : DK_SEEN_EITHER_FIRST;
+    if (month_first)
+        *moment = other;
+    if (day_first)
+        return DK_SEEN_DAY_FIRST;
+    return month_first ? DK_SEEN_MONTH_FIRST : DK_SEEN_STRAY;
+}
+
+static DkSeen moment_form(DkEvidence *evidence, const DkQuestion *question, const DkValue *value)
+{
+    DkMoment moment;
+    DkSeen form = unpatterned_form(value, &moment);
+    if (form == DK_SEEN_STRAY || (moment.rounded && question->kind == DK_NULL))
+        return DK_SEEN_STRAY;
+    evidence->has_time |= moment.has_time;
+    return moment.short_year ? DK_SEEN_SHORT_YEAR : form;
+}
+
+static bool is_all_digits(const DkValue *value)
+{
+    for (size_t i = 0; i < value->length; i++) {
+        if (!g_ascii_isdigit(value->text[i]))
+            return false;
+    }
+    return true;
+}
+
+static DkSeen form_of(DkEvidence *evidence, const DkQuestion *question, const DkValue *value)
+{
+    if (dk_kind_is_number(question->kind))
+        return number_form(evidence, question, value);
+    DkMoment moment;
+    if (question->patterns &&
+        dk_spelling_match_patterns(&(DkSpelling){.patterns = question->patterns}, value, &moment)) {
+        evidence->has_time |= moment.has_time;
+        return DK_SEEN_PATTERN;
+    }
+    bool looks_iso = value->length >= 10 && value->text[4] == '-' && value->text[7] == '-';
+    DkSeen form = DK_SEEN_STRAY;
+    if (question->kind == DK_NULL && !looks_iso)
+        form = number_form(evidence, question, value);
+    /* Eight digits that are no number, such as 01020304, are a code rather than a date. */
+    if (form == DK_SEEN_STRAY && (question->kind != DK_NULL || !is_all_digits(value)))
+        form = moment_form(evidence, question, value);
+    if (form == DK_SEEN_STRAY &&
+        ((value->length == 4 && g_ascii_strncasecmp(value->text, "true", 4) == 0) ||
+         (value->length == 5 && g_ascii_strncasecmp(value->text, "false", 5) == 0)))
+        return DK_SEEN_BOOLEAN;
+    return form;
+}
+
+void dk_evidence_gather(DkEvidence *evidence, const DkQuestion *question, const DkBatch *batch,
+                        size_t column)
+{
+    int64_t values = 0;
+    for (size_t row = 0; row < batch->rows; row++) {
+        const DkValue *value = dk_batch_row(batch, row) + column;
+        const DkRowOrigin *origin = dk_batch_origin(batch, row);
+        if (value->kind != DK_TEXT || origin->flaw)
+            continue;
+        DkSeen form = form_of(evidence, question, value);
+        DkSighting *sighting = &evidence->seen[form];
+        values++;
+        if (sighting->count++ == 0) {
+            size_t kept = MIN(value->length, sizeof sighting->text - 1);
+            memcpy(sighting->text, value->text, dk_text_valid_length(value->text, kept));
+            sighting->line = origin->line;
+        }
+        if (form == DK_SEEN_STRAY && question->kind == DK_NULL &&
+            sighting->count >= STRAYS_OF_A_TEXT_COLUMN && sighting->count * 2 > values) {
+            sighting->count += (int64_t)(batch->rows - row - 1); /* plainly text: look no further */
+            return;
+        }
+    }
+}
+
+void dk_evidence_merge(DkEvidence *evidence, const DkEvidence *later)
+{
+    for (size_t form = 0; form < DK_SEEN_FORMS; form++) {
+        if (evidence->seen[form].count == 0)
+            evidence->seen[form] = later->seen[form];
+        else
+            evidence->seen[form].count += later->seen[form].count;
+    }
+    evidence->has_time |= later->has_time;
+    evidence->has_fraction |= later->has_fraction;
+}
+
+static int64_t count_between(const DkEvidence *evidence, DkSeen first, DkSeen last)
+{
+    int64_t count = 0;
+    for (size_t form = first; form <= last; form++)
+        count += evidence->seen[form].count;
+    return count;
+}
+
+DkKind dk_evidence_kind(const DkEvidence *evidence)
+{
+    const DkSighting *seen = evidence->seen;
+    int64_t values = count_between(evidence, DK_SEEN_INTEGER, DK_SEEN_STRAY);
+    if (values == 0)
+        return DK_TEXT;
+    if (values == seen[DK_SEEN_BOOLEAN].count)
+        return DK_BOOLEAN;
+    if (values == count_between(evidence, DK_SEEN_MOMENT, DK_SEEN_SHORT_YEAR))
+        return evidence->has_time ? DK_TIMESTAMP : DK_DATE;
+    if (values != count_between(evidence, DK_SEEN_INTEGER, DK_SEEN_MAYBE_COMMA))
+        return DK_TEXT;
+    DkSeen maybe_fraction = seen[DK_SEEN_COMMA].count ? DK_SEEN_MAYBE_COMMA : DK_SEEN_MAYBE_POINT;
+    bool whole =
+        !evidence->has_fraction && !seen[maybe_fraction].count && !seen[DK_SEEN_LONG_INTEGER].count;
+    return whole ? DK_INTEGER : DK_DECIMAL;
+}
+
+const DkSighting *dk_evidence_stray(const DkEvidence *evidence)
+{
+    int64_t values = count_between(evidence, DK_SEEN_INTEGER, DK_SEEN_STRAY);
+    DkSeen first = DK_SEEN_INTEGER;
+    DkSeen last = DK_SEEN_MAYBE_COMMA;
+    if (count_between(evidence, first, last) * 2 < values) {
+        first = DK_SEEN_MOMENT;
+        last = DK_SEEN_SHORT_YEAR;
+    }
+    if (count_between(evidence, first, last) * 2 < values)
+        return NULL;
+    const DkSighting *stray = NULL;
+    for (size_t form = 0; form < DK_SEEN_FORMS; form++) {
+        const DkSighting *sighting = &evidence->seen[form];
+        if ((form < first || form > last) && sighting->count &&
+            (!stray || sighting->line < stray->line))
+            stray = sighting;
+    }
+    return stray;
+}
+
+typedef struct {
+    const DkQuestion *question;
+    const DkSource *source;
+    const char *remedy;
+} Refusal;
+
+static bool refuse(const Refusal *refusal, const DkSighting *sighting, const char *why,
+                   const DkSighting *opposite, GError **error)
+{
+    g_autofree char *place = dk_source_place(refusal->source, sighting->line);
+    dk_fail(error, "%s: column \"%s\": \"%s\" %s", place, refusal->question->name, sighting->text,
+            why);
+    if (opposite) {
+        dk_error_append(error, ", but \"%s\" on line %" PRId64 " does not", opposite->text,
+                        opposite->line);
+    }
+    dk_error_append(error, "; %s", refusal->remedy);
+    if (refusal->question->kind == DK_NULL)
+        dk_error_append(error, ", or keep it as text with --types %s=text",
+                        refusal->question->name);
+    return false;
+}
+
+static bool settle_mark(const DkSighting *seen, const Refusal *refusal, bool points_are_suspect,
+                        DkSpelling *spelling, GError **error)
+{
+    const DkSighting *point = &seen[DK_SEEN_POINT];
+    const DkSighting *comma = &seen[DK_SEEN_COMMA];
+    spelling->decimal_comma = comma->count > 0 || refusal->question->decimal_mark == ',';
+    if (point->count && comma->count)
+        return refuse(refusal, comma, "takes the comma as its decimal mark", point, error);
+    const DkSighting *open = &seen[DK_SEEN_MAYBE_COMMA];
+    if (!open->count && points_are_suspect)
+        open = &seen[DK_SEEN_MAYBE_POINT];
+    if (open->count && !point->count && !comma->count)
+        return refuse(refusal, open, "may have a decimal mark or a thousands mark", NULL, error);
+    return true;
+}
+
+static bool settle_order(const DkSighting *seen, const Refusal *refusal, DkSpelling *spelling,
+                         GError **error)
+{
+    const DkSighting *day = &seen[DK_SEEN_DAY_FIRST];
+    const DkSighting *month = &seen[DK_SEEN_MONTH_FIRST];
+    if (seen[DK_SEEN_PATTERN].count)
+        return true; /* the user has said how this column is written */
+    if (seen[DK_SEEN_SHORT_YEAR].count) {
+        return refuse(refusal, &seen[DK_SEEN_SHORT_YEAR], "has a two-digit year (%y)", NULL, error);
+    }
+    if (day->count && month->count)
+        return refuse(refusal, day, "has the day first", month, error);
+    if (seen[DK_SEEN_EITHER_FIRST].count && !day->count && !month->count) {
+        return refuse(refusal, &seen[DK_SEEN_EITHER_FIRST], "may have the day or the month first",
+                      NULL, error);
+    }
+    spelling->day_order = month->count ? DK_ORDER_MONTH_FIRST : DK_ORDER_DAY_FIRST;
+    return true;
+}
+
+bool dk_evidence_settle(const DkEvidence *evidence, const DkQuestion *question, DkKind kind,
+                        bool commas_elsewhere, const DkSource *source, DkSpelling *spelling,
+                        GError **error)
+{
+    *spelling = (DkSpelling){.patterns = question->patterns};
+    if (dk_kind_is_number(kind)) {
+        Refusal refusal = {question, source, "say which with --decimal-mark . or --decimal-mark ,"};
+        /* 1.000 in an integer column, or beside decimal commas, is likely a thousand. */
+        return settle_mark(evidence->seen, &refusal, commas_elsewhere || kind == DK_INTEGER,
+                           spelling, error);
+    }
+    Refusal refusal = {question, source, "give the form with --date-format, such as %d/%m/%Y"};
+    return !dk_kind_is_time(kind) || settle_order(evidence->seen, &refusal, spelling, error);
+}

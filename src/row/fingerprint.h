@@ -1,0 +1,18 @@
+/* Hashes of typed values. Equal values hash alike; lengths and NULLs keep neighbours apart. */
+#pragma once
+
+#include "row/schema.h"
+
+typedef struct {
+    uint64_t low;
+    uint64_t high;
+} DkFingerprint;
+
+/* The 128-bit hash of a row's `columns`. `scratch` is overwritten. */
+DkFingerprint dk_fingerprint(const DkValue *row, const DkIndexes *columns, uint64_t seed,
+                             DkBuffer *scratch);
+
+static inline bool dk_fingerprint_equal(DkFingerprint one, DkFingerprint other)
+{
+    return one.low == other.low && one.high == other.high;
+}

@@ -1,0 +1,49 @@
+#include "row/source.h"
+
+#include "base/interrupt.h"
+
+#include <inttypes.h>
+
+void dk_batch_clear(DkBatch *batch)
+{
+    dk_buffer_clear(&batch->cells);
+    dk_buffer_clear(&batch->origins);
+    dk_buffer_clear(&batch->input);
+    dk_arena_clear(&batch->arena);
+}
+
+bool dk_source_next(DkSource *source, DkBatch *batch, GError **error)
+{
+    batch->width = source->schema.count;
+    batch->first_position = source->position;
+    batch->rows = batch->cells.length = batch->origins.length = batch->input.length = 0;
+    dk_arena_reset(&batch->arena);
+    if (!dk_keep_going(error) || !source->methods->fill(source, batch, error))
+        return false;
+    source->position += (int64_t)batch->rows;
+    return true;
+}
+
+void dk_source_rewind(DkSource *source)
+{
+    source->position = 0;
+    if (source->methods->rewind)
+        source->methods->rewind(source);
+}
+
+void dk_source_free(DkSource *source)
+{
+    if (!source)
+        return;
+    if (source->methods->free)
+        source->methods->free(source);
+    dk_schema_clear(&source->schema);
+    g_free(source->name);
+    g_free(source);
+}
+
+char *dk_source_place(const DkSource *source, int64_t line)
+{
+    return g_strdup_printf("%s%s%" PRId64, source->name, source->from_database ? ", row " : ":",
+                           line);
+}

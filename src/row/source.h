@@ -1,0 +1,90 @@
+/* Rows move in batches of views. A source fills batches, and can always start again. */
+#pragma once
+
+#include "row/schema.h"
+
+/* Why a row is unusable before any of its values is looked at. */
+typedef enum {
+    DK_FLAW_NONE,
+    DK_FLAW_FIELD_COUNT,
+    DK_FLAW_QUOTING,
+    DK_FLAW_TOTALS,
+    DK_FLAW_REPEATED_HEADER,
+    DK_FLAW_ENCODING,
+} DkFlaw;
+
+typedef struct {
+    int64_t line; /* where the record starts, or a query's row number */
+    DkFlaw flaw;
+    uint32_t field_count;
+    DkValue surplus; /* the fields past the last column, as written; or NULL */
+} DkRowOrigin;
+
+/* Start it zeroed, but for `size_hint`. Its cells last until it is filled again. */
+typedef struct {
+    size_t size_hint; /* about how many bytes of input to take */
+    size_t width;
+    size_t rows;
+    int64_t first_position; /* how many rows of the source came before */
+    DkBuffer cells;         /* DkValue, row after row */
+    DkBuffer origins;       /* DkRowOrigin */
+    DkBuffer input;         /* what most cells point into */
+    DkArena arena;          /* what the others do */
+} DkBatch;
+
+static inline DkValue *dk_batch_row(const DkBatch *batch, size_t row)
+{
+    return dk_buffer_items(&batch->cells, DkValue) + row * batch->width;
+}
+
+static inline DkRowOrigin *dk_batch_origin(const DkBatch *batch, size_t row)
+{
+    return dk_buffer_items(&batch->origins, DkRowOrigin) + row;
+}
+
+/* Adds a row whose cells the caller fills. */
+static inline DkValue *dk_batch_add(DkBatch *batch, DkRowOrigin origin)
+{
+    batch->rows++;
+    *dk_buffer_push(&batch->origins, DkRowOrigin) = origin;
+    return dk_buffer_extend(&batch->cells, batch->width * sizeof(DkValue));
+}
+
+/* Whether the batch has as many cells as its size calls for. */
+static inline bool dk_batch_is_full(const DkBatch *batch)
+{
+    return batch->cells.length + batch->origins.length >= batch->size_hint * 2;
+}
+
+void dk_batch_clear(DkBatch *batch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkBatch, dk_batch_clear)
+
+typedef struct DkSource DkSource;
+
+typedef struct {
+    /* Adds rows to an empty batch. Adding none means the end. */
+    bool (*fill)(DkSource *source, DkBatch *batch, GError **error);
+    void (*rewind)(DkSource *source);
+    void (*free)(DkSource *source);
+} DkSourceMethods;
+
+/* The first member of each kind of source. */
+struct DkSource {
+    const DkSourceMethods *methods;
+    char *name; /* for messages and the error table; never holds a password */
+    DkSchema schema;
+    bool untyped;       /* every cell is text, and types come from the values */
+    bool unique_keys;   /* it is generated, and never repeats a key */
+    bool from_database; /* its lines are row numbers */
+    int64_t size;       /* roughly, in bytes */
+    int64_t position;
+};
+
+/* Fills `batch` with the next rows; none at the end. */
+bool dk_source_next(DkSource *source, DkBatch *batch, GError **error);
+void dk_source_rewind(DkSource *source);
+void dk_source_free(DkSource *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkSource, dk_source_free)
+
+/* FILE:LINE, or the query and its row. */
+char *dk_source_place(const DkSource *source, int64_t line);
