@@ -1,0 +1,66 @@
+-- Standard SQL, for each section that a dialect's own file leaves out.
+-- {name} stands for SQL that dimkit has built and quoted, and {'name'} for a string literal.
+-- An empty section does nothing. These have no standard form:
+--
+-- session            pins the settings that values depend on
+-- schema             the schema that a new table goes to
+-- table              one row if the table exists: schema, name, has triggers,
+--                    needs care, row address, deferred constraints, why it cannot be loaded
+-- columns            name, type, not null, has default, generated, sequence, place in primary key
+-- references         per foreign key to the table: the child, whether it is the table itself, and
+--                    the condition for rows whose deletion would change the child (or NULL)
+-- indexes            index and column, in order, for indexes that cover every row
+-- try_lock           1 once no other run has the table
+-- may_lock, lock     whether and how other writers can be kept out
+-- check_early        makes the table's deferred constraints immediate
+-- canonical          values as a column of a type would give them back
+-- ping, analyze, sequence_position, advance_sequence
+
+-- name: begin
+START TRANSACTION
+
+-- name: begin_reading
+START TRANSACTION
+
+-- name: commit
+COMMIT
+
+-- name: rollback
+ROLLBACK
+
+-- name: savepoint
+SAVEPOINT dimkit
+
+-- name: release
+RELEASE SAVEPOINT dimkit
+
+-- name: undo
+ROLLBACK TO SAVEPOINT dimkit;
+RELEASE SAVEPOINT dimkit
+
+-- name: create_table
+CREATE TABLE {table} ({body}
+)
+
+-- name: create_key_table
+CREATE TABLE {table} ({body}
+)
+
+-- name: create_index
+CREATE {unique} INDEX {index} ON {table} ({columns})
+
+-- name: add_column
+ALTER TABLE {table} ADD {definition}
+
+-- name: equals
+{column} = {value}
+
+-- name: equals_text
+{column} = {value}
+
+-- name: count_up_to
+SELECT COUNT(*) FROM {table}
+
+-- name: narrow
+SELECT * FROM ({select}
+) dimkit_source WHERE {where}

@@ -1,0 +1,135 @@
+-- PostgreSQL. The sections are explained in ansi.sql.
+
+-- name: session
+SELECT pg_catalog.set_config(name, value, false)
+FROM (VALUES
+  ('client_encoding', 'UTF8'), ('DateStyle', 'ISO, YMD'), ('TimeZone', 'UTC'),
+  ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
+  ('lc_monetary', 'C'), ('standard_conforming_strings', 'on'), ('array_nulls', 'on'),
+  ('synchronize_seqscans', 'off'), ('jit', 'off')) AS setting (name, value)
+
+-- name: ping
+SELECT 1
+
+-- name: begin
+-- A stricter level would fix the snapshot before the table's lock is had.
+BEGIN ISOLATION LEVEL READ COMMITTED
+
+-- name: begin_reading
+BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY
+
+-- name: schema
+SELECT coalesce(
+  (SELECT nspname FROM pg_namespace WHERE lower(nspname) = lower({'schema'})
+   ORDER BY nspname = {'schema'} DESC LIMIT 1),
+  {'schema'}, current_schema())
+
+-- name: table
+-- A trigger can move a row, and a ctid is unique only within one partition, so such tables are
+-- reached by their primary key where they have one.
+SELECT n.nspname, c.relname, (x.has_triggers OR c.relhasrules)::int,
+  (c.relkind = 'v' OR c.relhasrules OR c.relrowsecurity)::int,
+  CASE
+    WHEN c.relkind NOT IN ('r', 'p') THEN NULL
+    WHEN c.relkind = 'r' AND NOT c.relhassubclass AND NOT (x.has_triggers AND x.has_key)
+      THEN 'ctid:tid'
+    WHEN NOT x.has_key OR (c.relkind = 'r' AND c.relhassubclass) THEN 'tableoid:oid,ctid:tid'
+  END,
+  (SELECT string_agg(format('%I.%I', n.nspname, conname), ', ') FROM pg_constraint
+   WHERE conrelid = c.oid AND condeferred),
+  CASE WHEN c.relkind = 'm' THEN 'it is a materialized view' END
+FROM pg_class c
+JOIN pg_namespace n ON n.oid = c.relnamespace
+CROSS JOIN LATERAL (SELECT
+  EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) AS has_triggers,
+  EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary) AS has_key) x
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND lower(c.relname) = lower({'name'})
+  AND coalesce(lower(n.nspname) = lower({'schema'}), pg_table_is_visible(c.oid))
+ORDER BY c.relname = {'name'} DESC, n.nspname = {'schema'} DESC, c.relname DESC
+
+-- name: columns
+-- A domain is described by the type under it; + marks a type that is not built in.
+WITH RECURSIVE typed (attnum, type, modifier) AS (
+  SELECT attnum, atttypid, atttypmod FROM pg_attribute
+  WHERE attrelid = {'table'}::regclass AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+  SELECT attnum, typbasetype, typtypmod FROM typed JOIN pg_type t ON t.oid = type AND typtype = 'd')
+SELECT a.attname,
+  CASE WHEN t.typnamespace = 'pg_catalog'::regnamespace THEN '' ELSE '+' END
+    || format_type(type, modifier),
+  a.attnotnull::int, (a.atthasdef OR a.attidentity <> '')::int, (a.attgenerated <> '')::int,
+  CASE WHEN t.typcategory = 'N' THEN coalesce(
+    pg_get_serial_sequence({'table'}, a.attname),
+    (SELECT min(d.refobjid::regclass::text) FROM pg_attrdef f
+     JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid
+     JOIN pg_sequence s ON s.seqrelid = d.refobjid
+     WHERE f.adrelid = a.attrelid AND f.adnum = a.attnum)) END,
+  (SELECT array_position(conkey, a.attnum) FROM pg_constraint
+   WHERE conrelid = a.attrelid AND contype = 'p')
+FROM typed
+JOIN pg_type t ON t.oid = type AND typtype <> 'd'
+JOIN pg_attribute a ON a.attrelid = {'table'}::regclass AND a.attnum = typed.attnum
+ORDER BY a.attnum
+
+-- name: type_names
+SELECT CASE WHEN t.typnamespace = 'pg_catalog'::regnamespace THEN '' ELSE '+' END
+  || format_type(type, modifier)
+FROM (VALUES {types}) AS result (place, type, modifier) JOIN pg_type t ON t.oid = type
+ORDER BY place
+
+-- name: references
+SELECT k.conrelid::regclass::text, (k.conrelid = k.confrelid)::int,
+  CASE WHEN k.confdeltype IN ('c', 'n', 'd') THEN format('(%s) IN (SELECT %s FROM %s)',
+    (SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(k.confkey, attnum))
+     FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = ANY (k.confkey)),
+    (SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(k.conkey, attnum))
+     FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)),
+    k.conrelid::regclass) END
+FROM pg_constraint k
+WHERE k.contype = 'f' AND k.confrelid = {'table'}::regclass
+
+-- name: indexes
+SELECT i.indexrelid, a.attname
+FROM pg_index i
+CROSS JOIN unnest(i.indkey) WITH ORDINALITY AS k (attnum, place)
+LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
+WHERE i.indrelid = {'table'}::regclass AND i.indisvalid AND i.indpred IS NULL
+  AND place <= i.indnkeyatts
+ORDER BY i.indexrelid, place
+
+-- name: count_up_to
+SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {rows}) some_rows
+
+-- name: try_lock
+-- An advisory lock also covers a table that does not exist yet.
+SELECT pg_try_advisory_xact_lock(hashtextextended('dimkit ' || {'table'}, 0))::int
+
+-- name: may_lock
+SELECT (relkind IN ('r', 'p') AND has_table_privilege(oid, 'UPDATE, DELETE, TRUNCATE'))::int
+FROM pg_class WHERE oid = {'table'}::regclass
+
+-- name: lock
+SET LOCAL lock_timeout = {milliseconds};
+LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE
+
+-- name: check_early
+SET CONSTRAINTS {constraints} IMMEDIATE
+
+-- name: canonical
+SELECT CASE WHEN value IS NOT NULL THEN format('%s', value::{type}) END
+FROM unnest(ARRAY[{values}]::text[]) WITH ORDINALITY AS given (value, place)
+ORDER BY place
+
+-- name: sequence_position
+SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM {sequence}
+
+-- name: advance_sequence
+SELECT setval({'sequence'}, highest)
+FROM (SELECT max({column})::bigint AS highest FROM {table}) held, {sequence} s
+WHERE highest > s.last_value OR (highest = s.last_value AND NOT s.is_called)
+
+-- name: analyze
+ANALYZE {table}
+
+-- name: equals_text
+{column} = {value} AND {column}::text COLLATE "C" = {value}

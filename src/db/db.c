@@ -1,0 +1,227 @@
+#include "db/db.h"
+
+#include "base/fault.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "db/script.h"
+#include "row/convert.h"
+
+#include <inttypes.h>
+
+bool dk_db_pin_session(DkDb *db, GError **error)
+{
+    return dk_db_run(db, error, "session", NULL);
+}
+
+void dk_db_close(DkDb *db)
+{
+    if (!db)
+        return;
+    db->driver->close(db);
+    g_free(db->label);
+    g_free(db->identity);
+    g_free(db->refused_column);
+    g_free(db);
+}
+
+/* Stands between a driver and a row handler, and gives each value its column's kind. */
+typedef struct {
+    const DkSchema *columns;
+    DkRowHandler on_row;
+    void *context;
+    DkArena arena;
+    size_t rows;
+} Typist;
+
+static bool type_row(void *context, DkValue *row, size_t width, GError **error)
+{
+    Typist *typist = context;
+    if (++typist->rows % 1024 == 0 || typist->arena.size > 1024 * 1024) {
+        dk_arena_reset(&typist->arena);
+        if (!dk_keep_going(error))
+            return false;
+    }
+    for (size_t i = 0; typist->columns && i < width; i++) {
+        const DkType *type = &typist->columns->columns[i].type;
+        if (row[i].kind != type->kind || type->padded || type->single)
+            dk_convert_stored(type, &row[i], &typist->arena);
+    }
+    return !typist->on_row || typist->on_row(typist->context, row, width, error);
+}
+
+static bool may_start(const char *operation, GError **error)
+{
+    return dk_keep_going(error) && dk_fault_pass(operation, error);
+}
+
+bool dk_db_query(DkDb *db, DkQuery *query, GError **error)
+{
+    Typist typist = {.columns = query->columns, .on_row = query->on_row, .context = query->context};
+    DkQuery typed = *query;
+    typed.on_row = type_row;
+    typed.context = &typist;
+    bool done = may_start("a query", error) && db->driver->query(db, &typed, error);
+    query->affected = typed.affected;
+    dk_arena_clear(&typist.arena);
+    return done;
+}
+
+bool dk_db_scan(DkDb *db, const DkScan *scan, GError **error)
+{
+    if (scan->match && scan->wanted_count == 0)
+        return true;
+    Typist typist = {.columns = scan->select, .on_row = scan->on_row, .context = scan->context};
+    DkScan typed = *scan;
+    typed.on_row = type_row;
+    typed.context = &typist;
+    bool done = may_start("a scan", error) && db->driver->scan(db, &typed, error);
+    dk_arena_clear(&typist.arena);
+    return done;
+}
+
+bool dk_db_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count, GError **error)
+{
+    int64_t affected = 0;
+    g_clear_pointer(&db->refused_column, g_free);
+    if (!may_start("a write", error) ||
+        !db->driver->write(db, shape, rows, count, &affected, error))
+        return false;
+    /* A trigger may divert or suppress a row on purpose. */
+    if (affected >= (int64_t)count || shape->table->has_triggers)
+        return true;
+    return dk_fail(error,
+                   "%s took only %" PRId64 " of %zu changes; another writer, a rule or a row "
+                   "policy is in the way",
+                   shape->table->label, affected, count);
+}
+
+bool dk_db_execute(DkDb *db, const char *script, GError **error)
+{
+    g_autoptr(GArray) statements = dk_script_split(db->dialect, script ? script : "");
+    for (size_t i = 0; i < statements->len; i++) {
+        if (!dk_db_query(db, &(DkQuery){.sql = g_array_index(statements, DkStatement, i).sql},
+                         error))
+            return false;
+    }
+    return true;
+}
+
+bool dk_db_run(DkDb *db, GError **error, const char *section, ...)
+{
+    va_list arguments;
+    va_start(arguments, section);
+    g_autofree char *script = dk_sql_section_list(db->dialect, section, arguments);
+    va_end(arguments);
+    return dk_db_execute(db, script, error);
+}
+
+static bool keep_strings(void *rows, DkValue *row, size_t width, GError **error G_GNUC_UNUSED)
+{
+    char **strings = g_new0(char *, width + 1);
+    for (size_t i = 0; i < width; i++)
+        strings[i] = row[i].kind == DK_NULL ? g_strdup("") : dk_value_to_string(&row[i]);
+    g_ptr_array_add(rows, strings);
+    return true;
+}
+
+GPtrArray *dk_db_rows(DkDb *db, const char *sql, GError **error)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    DkQuery query = {.sql = sql, .on_row = keep_strings, .context = rows};
+    return !sql || dk_db_query(db, &query, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+bool dk_db_integer(DkDb *db, const char *sql, int64_t *integer, GError **error)
+{
+    g_autoptr(GPtrArray) rows = dk_db_rows(db, sql, error);
+    *integer = rows && rows->len ? g_ascii_strtoll(dk_rows_at(rows, 0)[0], NULL, 10) : 0;
+    return rows != NULL;
+}
+
+bool dk_db_await_turn(const DkDb *db, const char *what, int attempt, GError **error)
+{
+    const int64_t interval = 20 * G_TIME_SPAN_MILLISECOND;
+    if (attempt * interval == G_TIME_SPAN_SECOND)
+        dk_log(DK_LOG_NOTE, "waiting for another run that is using %s", what);
+    if (attempt * interval >= db->lock_patience) {
+        return dk_fail(error, "another run is still using %s; --lock-timeout sets how long to wait",
+                       what);
+    }
+    return dk_pause(interval, error);
+}
+
+bool dk_db_begin(DkDb *db, GError **error)
+{
+    return dk_db_run(db, error, "begin", NULL);
+}
+
+bool dk_db_commit(DkDb *db, GError **error)
+{
+    if (!dk_keep_going(error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    dk_interrupt_hold();
+    bool done = dk_db_run(db, &cause, "commit", NULL);
+    dk_interrupt_release();
+    if (done)
+        return true;
+    if (db->driver->is_connected(db))
+        return dk_fail(error, "the commit was refused: %s", cause->message);
+    return dk_fail_as(error, DK_ERROR_OUTCOME_UNKNOWN,
+                      "the connection broke during the commit, so its outcome is unknown; the "
+                      "step is done if dimkit_runs lists it (%s)",
+                      cause->message);
+}
+
+void dk_db_rollback(DkDb *db)
+{
+    dk_interrupt_hold();
+    if (db->driver->in_transaction(db))
+        dk_db_run(db, NULL, "rollback", NULL);
+    dk_interrupt_release();
+}
+
+static bool has_deferred_violations(DkDb *db)
+{
+    return db->driver->has_deferred_violations && db->driver->has_deferred_violations(db);
+}
+
+bool dk_db_attempt(DkDb *db, DkDbWork work, void *context, GError **error)
+{
+    bool was_broken = has_deferred_violations(db);
+    if (!dk_db_run(db, error, "savepoint", NULL))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    if (work(context, &cause) && !was_broken && has_deferred_violations(db))
+        dk_fail_as(&cause, DK_ERROR_ROW_REFERENCE, "FOREIGN KEY constraint failed");
+    if (!cause)
+        return dk_db_run(db, error, "release", NULL);
+    if (!dk_error_is_about_a_row(cause))
+        return dk_fail_with(error, &cause);
+    if (!db->driver->in_transaction(db))
+        return dk_fail(error, "the database ended the transaction: %s", cause->message);
+    return dk_db_run(db, error, "undo", NULL) && dk_fail_with(error, &cause);
+}
+
+DkErrorCode dk_sqlstate_classify(const char *state)
+{
+    static const struct {
+        const char *prefix;
+        DkErrorCode code;
+    } codes[] = {
+        {"22", DK_ERROR_ROW_VALUE},     {"23505", DK_ERROR_ROW_UNIQUE},
+        {"23P01", DK_ERROR_ROW_UNIQUE}, {"23503", DK_ERROR_ROW_REFERENCE},
+        {"23", DK_ERROR_ROW_CHECK},     {"44", DK_ERROR_ROW_CHECK},
+        {"45", DK_ERROR_ROW_CHECK},    /* a trigger's SIGNAL */
+        {"P0001", DK_ERROR_ROW_CHECK}, /* a trigger's RAISE */
+        {"54000", DK_ERROR_ROW_CHECK}, /* too large for an index */
+        {"42P01", DK_ERROR_MISSING},    {"42703", DK_ERROR_MISSING},
+        {"3F000", DK_ERROR_MISSING},    {"42S02", DK_ERROR_MISSING},
+        {"42S22", DK_ERROR_MISSING},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
+        if (g_str_has_prefix(state, codes[i].prefix))
+            return codes[i].code;
+    }
+    return DK_ERROR_FAILED;
+}

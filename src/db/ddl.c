@@ -1,0 +1,118 @@
+#include "db/ddl.h"
+
+void dk_table_design_clear(DkTableDesign *design)
+{
+    dk_schema_clear(&design->columns);
+    dk_indexes_clear(&design->primary_key);
+    dk_indexes_clear(&design->unique_index);
+    dk_indexes_clear(&design->plain_index);
+}
+
+/* Some databases would cut the name in silence. */
+static bool check_name(const DkDb *db, const char *name, const char *remedy, GError **error)
+{
+    size_t longest = db->dialect->longest_name;
+    if (longest == 0 || strlen(name) <= longest)
+        return true;
+    return dk_fail(error, "the name \"%s\" is longer than this database's %zu bytes; %s", name,
+                   longest, remedy);
+}
+
+/* Describes a column as it will be, and appends its definition. */
+static bool define_column(const DkDb *db, DkTable *table, const DkColumn *wanted, bool is_key,
+                          GString *sql, GError **error)
+{
+    g_autofree char *name = dk_sql_new_name(db->dialect, wanted->name);
+    g_autofree char *type = db->dialect->type_name(&wanted->type, is_key);
+    DkColumn *column = dk_schema_add(&table->columns, name, db->dialect->parse_type(type));
+    column->sql = dk_sql_quoted(db->dialect, name);
+    column->not_null = wanted->not_null;
+    g_string_append_printf(sql, "%s %s%s", column->sql, type, wanted->not_null ? " NOT NULL" : "");
+    return check_name(db, name, "shorten it with --rename", error);
+}
+
+static void plan_index(const DkDb *db, DkTable *table, const DkIndexes *columns, bool unique)
+{
+    if (columns->count == 0)
+        return;
+    /* The random part keeps the name free after a table was renamed and made anew. */
+    g_autofree char *start =
+        g_utf8_substring(table->name, 0, MIN(g_utf8_strlen(table->name, -1), 12));
+    g_autofree char *plain = g_strdup_printf("%s_key_%08x", start, g_random_int());
+    g_autofree char *name = dk_sql_new_name(db->dialect, plain);
+    g_autofree char *index = dk_sql_quoted(db->dialect, name);
+    g_autofree char *own_name = dk_sql_quoted(db->dialect, table->name);
+    g_autofree char *schema = dk_sql_quoted(db->dialect, table->schema ? table->schema : "");
+    g_autoptr(GString) list = g_string_new(NULL);
+    dk_sql_columns(list, &table->columns, columns);
+    g_ptr_array_add(table->finishing_sql,
+                    dk_sql_section(db->dialect, "create_index", "unique", unique ? "UNIQUE" : "",
+                                   "index", index, "table", table->sql, "schema", schema, "name",
+                                   own_name, "columns", list->str, NULL));
+}
+
+bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
+                     GError **error)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    for (size_t i = 0; i < design->columns.count; i++) {
+        DkColumn column = design->columns.columns[i];
+        column.not_null |= dk_indexes_contain(&design->primary_key, (int)i);
+        bool is_key = dk_indexes_contain(&design->primary_key, (int)i) ||
+                      dk_indexes_contain(&design->unique_index, (int)i) ||
+                      dk_indexes_contain(&design->plain_index, (int)i);
+        g_string_append(body, i ? ",\n  " : "\n  ");
+        if (!define_column(db, table, &column, is_key, body, error))
+            return false;
+    }
+    if (!check_name(db, table->name, "choose a shorter one", error))
+        return false;
+    if (pretend)
+        return true;
+    g_autoptr(GString) key = g_string_new(NULL);
+    dk_sql_columns(key, &table->columns, &design->primary_key);
+    if (key->len > 0 && db->dialect->adds_keys_last) {
+        g_ptr_array_add(table->finishing_sql, g_strdup_printf("ALTER TABLE %s ADD PRIMARY KEY (%s)",
+                                                              table->sql, key->str));
+    } else if (key->len > 0) {
+        g_string_append_printf(body, ",\n  PRIMARY KEY (%s)", key->str);
+    }
+    plan_index(db, table, &design->unique_index, true);
+    plan_index(db, table, &design->plain_index, false);
+    if (key->len > 0 || design->unique_index.count > 0)
+        g_ptr_array_add(table->finishing_sql,
+                        dk_sql_section(db->dialect, "analyze", "table", table->sql, NULL));
+    bool all_key =
+        design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
+    return dk_db_run(db, error, all_key ? "create_key_table" : "create_table", "table", table->sql,
+                     "body", body->str, NULL) &&
+           (!db->dialect->ddl_commits || dk_table_finish(db, table, error)) &&
+           dk_table_refresh(db, table, error);
+}
+
+bool dk_table_finish(DkDb *db, DkTable *table, GError **error)
+{
+    for (size_t i = 0; i < table->finishing_sql->len; i++) {
+        if (!dk_db_execute(db, table->finishing_sql->pdata[i], error))
+            return false;
+    }
+    g_ptr_array_set_size(table->finishing_sql, 0);
+    return true;
+}
+
+bool dk_table_add_column(DkDb *db, DkTable *table, const char *name, const DkType *type,
+                         bool pretend, GError **error)
+{
+    g_autoptr(GString) definition = g_string_new(NULL);
+    if (!define_column(db, table, &(DkColumn){.name = (char *)name, .type = *type}, false,
+                       definition, error))
+        return false;
+    if (pretend) {
+        DkColumn *column = &table->columns.columns[table->columns.count - 1];
+        g_free(column->sql);
+        column->sql = g_strdup("NULL");
+        return true;
+    }
+    return dk_db_run(db, error, "add_column", "table", table->sql, "definition", definition->str,
+                     NULL);
+}

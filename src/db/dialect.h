@@ -1,0 +1,69 @@
+/* A dialect is what a database's SQL looks like, whichever driver carries it. Its statements are
+ * the named sections of sql/NAME.sql; sql/ansi.sql has those that it leaves out. */
+#pragma once
+
+#include "row/schema.h"
+
+typedef enum {
+    DK_NAMES_AS_GIVEN,
+    DK_NAMES_LOWER,
+    DK_NAMES_UPPER,
+} DkNameCase;
+
+typedef struct {
+    const char *name;
+    char quotes[2];            /* around an identifier */
+    DkNameCase new_names;      /* so that users can write them without quotes */
+    size_t longest_name;       /* in bytes; 0 for no limit */
+    bool ddl_commits;          /* so tables are changed before a step's transaction */
+    bool adds_keys_last;       /* a new table's primary key is best built after its rows */
+    bool has_boolean_literals; /* TRUE and FALSE */
+    bool has_dollar_quotes;
+    bool has_nested_comments;
+    bool has_backslash_escapes;
+    bool has_bracket_names;      /* [name] */
+    const char *batch_separator; /* a line that ends a batch of a script, or NULL */
+
+    /* A type as the catalogue spells it. */
+    DkType (*parse_type)(const char *declared);
+
+    /* The type for a new column. Key columns must be indexable. */
+    char *(*type_name)(const DkType *type, bool is_key);
+
+    /* Writes a literal and says so, for the values that standard SQL does not cover. Optional. */
+    bool (*literal)(GString *sql, const DkValue *value);
+} DkDialect;
+
+extern const DkDialect dk_sqlite_dialect;
+extern const DkDialect dk_postgres_dialect;
+
+void dk_sql_name(const DkDialect *dialect, GString *sql, const char *name);
+char *dk_sql_quoted(const DkDialect *dialect, const char *name);
+
+/* The name in the case that the database gives to names without quotes. */
+char *dk_sql_new_name(const DkDialect *dialect, const char *name);
+
+void dk_sql_literal(const DkDialect *dialect, GString *sql, const DkValue *value);
+
+/* Appends text between single quotes, each of which it doubles. */
+void dk_sql_string(GString *sql, const char *prefix, const char *text, size_t length);
+
+/* Appends bytes as hexadecimal digits between `before` and `after`. */
+void dk_sql_hex(GString *sql, const char *before, const DkValue *value, const char *after);
+
+/* The columns' SQL, separated by commas. NULL `indexes` means all of them. */
+void dk_sql_columns(GString *sql, const DkSchema *schema, const DkIndexes *indexes);
+
+/* The condition that `column` holds exactly `value`, whatever its collation. */
+char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkValue *value);
+
+/* The section `name`, or NULL where the dialect has none or it is empty. The other arguments are
+ * names and values, ending in NULL: {name} becomes the value itself, and {'name'} a literal. */
+char *dk_sql_section(const DkDialect *dialect, const char *name, ...) G_GNUC_NULL_TERMINATED;
+char *dk_sql_section_list(const DkDialect *dialect, const char *name, va_list arguments);
+
+/* Splits `numeric(12,2)` into `numeric` and its numbers, and returns how many there were. */
+int dk_type_split(const char *declared, char **base, int64_t numbers[2]);
+
+/* A signed integer type of so many bits. */
+DkType dk_type_integer(int bits);
