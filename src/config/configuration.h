@@ -1,0 +1,35 @@
+/* The configuration file: named connections, and the log's place. It is read once. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *name;
+    char *url;
+    char *password;
+    GPtrArray *options; /* name, value, name, value ... */
+    GPtrArray *scripts; /* to run on each connect */
+    int retries;
+    GError *problem; /* such as a missing ${NAME}, which matters only to a run that uses it */
+} DkNamedConnection;
+
+typedef struct {
+    char *path; /* NULL where there is no file */
+    char *folder;
+    char *log_path;
+    int log_line;
+    GPtrArray *connections; /* DkNamedConnection */
+} DkConfiguration;
+
+enum {
+    DK_DEFAULT_RETRIES = 3
+};
+
+/* Reads `path`; where that is NULL, config.xml or config.yml in `folder` if there is one. */
+DkConfiguration *dk_configuration_read(const char *path, const char *folder, GHashTable *parameters,
+                                       GError **error);
+void dk_configuration_free(DkConfiguration *configuration);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkConfiguration, dk_configuration_free)
+
+const DkNamedConnection *dk_configuration_find(const DkConfiguration *configuration,
+                                               const char *name);

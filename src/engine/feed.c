@@ -1,0 +1,201 @@
+#include "engine/feed.h"
+
+#include "row/store.h"
+
+static void clear_field(DkField *field)
+{
+    g_free(field->name);
+    g_strfreev(field->patterns);
+}
+
+void dk_feed_free(DkFeed *feed)
+{
+    if (!feed)
+        return;
+    for (size_t i = 0; i < feed->field_count; i++)
+        clear_field(&feed->fields[i]);
+    g_free(feed->fields);
+    g_free(feed->ignored);
+    dk_source_free(feed->source);
+    g_free(feed);
+}
+
+static void list_fields(const DkFeed *feed, DkSchema *names)
+{
+    for (size_t i = 0; i < feed->field_count; i++)
+        dk_schema_add(names, feed->fields[i].name, feed->fields[i].type);
+}
+
+DkField *dk_feed_find(const DkFeed *feed, const char *name)
+{
+    return dk_feed_require(feed, name, "", NULL);
+}
+
+DkField *dk_feed_require(const DkFeed *feed, const char *name, const char *option, GError **error)
+{
+    g_auto(DkSchema) names = {0};
+    list_fields(feed, &names);
+    int index = dk_schema_require(&names, name, option, feed->source->name, error);
+    return index < 0 ? NULL : &feed->fields[index];
+}
+
+static bool add_fields(DkFeed *feed, GError **error)
+{
+    const DkOptions *options = feed->step->options;
+    const DkSource *source = feed->source;
+    for (const char *const *name = dk_option_list(options, "ignore"); name && *name; name++) {
+        int index = dk_schema_require(&source->schema, *name, "ignore", source->name, error);
+        if (index < 0)
+            return false;
+        feed->ignored[index] = true;
+    }
+    feed->fields = g_new(DkField, source->schema.count);
+    for (size_t i = 0; i < source->schema.count; i++) {
+        const DkColumn *column = &source->schema.columns[i];
+        if (!feed->ignored[i]) {
+            feed->fields[feed->field_count++] =
+                (DkField){.name = g_strdup(column->name),
+                          .cell = i,
+                          .slot = -1,
+                          .type = source->untyped ? (DkType){0} : column->type};
+        }
+    }
+    return feed->field_count > 0 || dk_fail(error, "%s has no columns to read", source->name);
+}
+
+static bool rename_fields(DkFeed *feed, GError **error)
+{
+    g_auto(DkSchema) before = {0}; /* so that two names can be swapped */
+    list_fields(feed, &before);
+    const char *const *pair = dk_option_list(feed->step->options, "rename");
+    for (; pair && *pair; pair++) {
+        const char *new_name;
+        g_autofree char *old_name = dk_pair_split(*pair, &new_name);
+        int index = dk_schema_require(&before, old_name, "rename", feed->source->name, error);
+        if (index < 0)
+            return false;
+        g_free(feed->fields[index].name);
+        feed->fields[index].name = g_strstrip(g_strdup(new_name));
+    }
+    return true;
+}
+
+static bool check_names_differ(const DkFeed *feed, GError **error)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < feed->field_count; i++) {
+        if (!g_hash_table_add(names, dk_name_fold(feed->fields[i].name))) {
+            return dk_fail(error, "%s has two columns called \"%s\"; give one another name",
+                           feed->source->name, feed->fields[i].name);
+        }
+    }
+    return true;
+}
+
+static bool declare_types(DkFeed *feed, GError **error)
+{
+    const char *const *pair = dk_option_list(feed->step->options, "types");
+    for (; pair && *pair; pair++) {
+        const char *kind;
+        g_autofree char *name = dk_pair_split(*pair, &kind);
+        DkField *field = dk_feed_require(feed, name, "types", error);
+        if (!field)
+            return false;
+        field->type = (DkType){.kind = dk_kind_from_name(kind)};
+        field->declared = true;
+    }
+    return true;
+}
+
+DkFeed *dk_feed_new(DkStep *step, DkSource *source, GError **error)
+{
+    g_autoptr(DkFeed) feed = g_new0(DkFeed, 1);
+    feed->step = step;
+    feed->source = source;
+    feed->original_width = source->schema.count;
+    feed->ignored = g_new0(bool, source->schema.count + 1);
+    if (!add_fields(feed, error) || !rename_fields(feed, error) ||
+        !check_names_differ(feed, error) || !declare_types(feed, error))
+        return NULL;
+    return g_steal_pointer(&feed);
+}
+
+DkSource *dk_feed_new_store(const DkFeed *feed)
+{
+    const DkSource *source = feed->source;
+    DkSource *store = dk_store_new(source->name, dk_run_store_memory(feed->step->run));
+    for (size_t i = 0; i < source->schema.count; i++)
+        dk_schema_add_copy(&store->schema, &source->schema.columns[i]);
+    store->untyped = source->untyped;
+    store->from_database = source->from_database;
+    return store;
+}
+
+void dk_feed_replace_source(DkFeed *feed, DkSource *store)
+{
+    dk_source_free(feed->source);
+    feed->source = store;
+    feed->row_count = 0;
+}
+
+void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destination)
+{
+    field->slot = slot;
+    field->destination = *destination;
+    feed->row_width = MAX(feed->row_width, (size_t)slot + 1);
+    field->step_count = 0;
+    if (field->declared)
+        field->steps[field->step_count++] = dk_step_converter(feed->step, &field->type);
+    DkConverter *last = &field->steps[field->step_count++];
+    *last = dk_step_converter(feed->step, destination);
+    if (field->declared && destination->kind == DK_INSTANT && field->type.kind == DK_TIMESTAMP)
+        field->steps[0].type.kind = DK_INSTANT; /* so that a repeated hour keeps its offset */
+    if (field->declared && dk_kind_is_time(field->type.kind))
+        last->source_zone = NULL; /* the first step has left it */
+    field->steps[0].declared = field->declared && dk_kind_is_number(field->type.kind);
+    for (size_t i = 0; i < field->step_count; i++)
+        field->steps[i].spelling = field->spelling;
+}
+
+/* A malformed row is tied to a member only by key fields that come before anything that could
+ * have shifted, and only where it is too short to be two rows on one line. */
+static bool key_can_be_trusted(const DkFeed *feed, const DkRowOrigin *origin)
+{
+    if (origin->flaw == DK_FLAW_NONE || origin->field_count == feed->original_width)
+        return origin->flaw != DK_FLAW_TOTALS && origin->flaw != DK_FLAW_REPEATED_HEADER;
+    size_t keys = 0;
+    size_t last_cell = 0;
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        keys += field->is_key;
+        last_cell = field->is_key ? MAX(last_cell, field->cell) : last_cell;
+    }
+    return last_cell + 1 == keys && origin->field_count > keys &&
+           origin->field_count + 1 < 2 * feed->original_width;
+}
+
+bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool keys_only,
+                     DkValue *typed, DkArena *arena, DkFault *fault)
+{
+    const DkRowOrigin *origin = dk_batch_origin(batch, row);
+    const DkValue *cells = dk_batch_row(batch, row);
+    bool good = origin->flaw == DK_FLAW_NONE;
+    *fault = (DkFault){.row = row, .key_is_known = good || key_can_be_trusted(feed, origin)};
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        if (field->slot < 0 || (!field->is_key && (!good || (keys_only && !field->transient))))
+            continue;
+        DkValue *value = &typed[field->slot];
+        *value = cells[field->cell];
+        DkMisfit misfit = DK_NOT_A_NUMBER;
+        if (G_LIKELY(origin->flaw != DK_FLAW_ENCODING) || dk_value_is_valid(value))
+            misfit = dk_field_convert(field, value, arena);
+        if (G_LIKELY(!misfit && (value->kind != DK_NULL || !field->required)))
+            continue;
+        fault->key_is_known &= !field->is_key;
+        if (good) {
+            fault->field = field;
+            fault->misfit = misfit;
+        }
+        good = false;
+    }
+    return good;
+}

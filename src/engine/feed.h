@@ -1,0 +1,73 @@
+/* A source as a step sees it: its fields, renamed and typed, and their way into typed rows. */
+#pragma once
+
+#include "engine/step.h"
+#include "row/source.h"
+
+typedef struct {
+    char *name;
+    size_t cell;        /* in the source's rows */
+    DkType type;        /* the source's own, the declared or the inferred; DK_NULL until known */
+    bool declared;      /* by --types */
+    bool transient;     /* it steers the step, and is not stored */
+    DkType destination; /* what it is converted to; DK_NULL while that waits for `type` */
+    int slot;           /* in a typed row, or -1 */
+    bool required;      /* NULL rejects the row */
+    bool is_key;
+    bool settled; /* the survey has found its spelling */
+    DkSpelling spelling;
+    GStrv patterns;
+    DkConverter steps[2]; /* to the declared type, if any, and then to the destination */
+    size_t step_count;
+} DkField;
+
+typedef struct {
+    DkStep *step;
+    DkSource *source;
+    size_t original_width; /* the cells past this were computed */
+    bool *ignored;         /* of each original cell */
+    DkField *fields;
+    size_t field_count;
+    size_t row_width;  /* of a typed row */
+    int64_t row_count; /* 0 until a pass has counted */
+} DkFeed;
+
+/* Takes over `source`, and applies --ignore, --rename and --types. */
+DkFeed *dk_feed_new(DkStep *step, DkSource *source, GError **error);
+void dk_feed_free(DkFeed *feed);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkFeed, dk_feed_free)
+
+/* The field with a matching name, or NULL. */
+DkField *dk_feed_find(const DkFeed *feed, const char *name);
+
+/* The same, with an error that says which option named it. */
+DkField *dk_feed_require(const DkFeed *feed, const char *name, const char *option, GError **error);
+
+/* Puts `store`, whose rows start with the original cells, in the place of the source. */
+void dk_feed_replace_source(DkFeed *feed, DkSource *store);
+
+/* An empty store with the source's name and columns, to take rows for dk_feed_replace_source. */
+DkSource *dk_feed_new_store(const DkFeed *feed);
+
+/* Gives a field its place in typed rows and its type there. */
+void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destination);
+
+/* Why a row is rejected. */
+typedef struct {
+    size_t row;           /* in its batch */
+    const DkField *field; /* NULL where the row itself is flawed */
+    DkMisfit misfit;      /* DK_FITS where a required value is missing */
+    bool key_is_known;
+} DkFault;
+
+/* Fills the slots of `typed`, which must start as NULLs. False, with `fault`, for a bad row.
+ * `keys_only` converts just the key and transient fields. Any thread may call it. */
+bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool keys_only,
+                     DkValue *typed, DkArena *arena, DkFault *fault);
+
+/* Converts one field's value in place. */
+static inline DkMisfit dk_field_convert(const DkField *field, DkValue *value, DkArena *arena)
+{
+    DkMisfit misfit = dk_convert(&field->steps[0], value, arena);
+    return misfit || field->step_count < 2 ? misfit : dk_convert(&field->steps[1], value, arena);
+}

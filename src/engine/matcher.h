@@ -1,0 +1,100 @@
+/* The one matcher: of two keyed streams, which keys are new, changed, equal, missing or repeated?
+ * It sees only fingerprints, in hash partitions that spill to disk past its memory. */
+#pragma once
+
+#include "base/buckets.h"
+#include "row/fingerprint.h"
+
+typedef enum {
+    DK_INCOMING_BAD = 1,       /* rejected, but it names its member */
+    DK_INCOMING_MALFORMED = 2, /* the same, if a stored member confirms its key */
+    DK_INCOMING_REMOVAL = 4,   /* it asks for its member to go */
+} DkIncomingFlags;
+
+typedef struct {
+    DkFingerprint key;
+    uint64_t compared;      /* of the values that are compared with the stored row */
+    uint64_t others;        /* of those that only tell two repeats apart */
+    uint64_t position : 56; /* in the source */
+    uint64_t flags : 8;
+} DkIncoming;
+
+typedef enum {
+    DK_STORED_PAST = 1,   /* it belongs to its member, but is not compared */
+    DK_STORED_SPARED = 2, /* it is never missing */
+} DkStoredFlags;
+
+typedef struct {
+    DkFingerprint key;
+    uint64_t compared;
+    int64_t locator;       /* whatever finds the row again */
+    uint64_t ordinal : 56; /* set by the matcher */
+    uint64_t flags : 8;
+} DkStored;
+
+typedef enum {
+    DK_VERDICT_NONE, /* the row was rejected before */
+    DK_VERDICT_EQUAL,
+    DK_VERDICT_DUPLICATE,
+    DK_VERDICT_CONFLICT,
+    DK_VERDICT_NEW,
+    DK_VERDICT_CHANGED,
+    DK_VERDICT_REMOVED,
+    DK_VERDICTS,
+} DkVerdict;
+
+typedef enum {
+    DK_DUPLICATES_REJECT,
+    DK_DUPLICATES_FIRST,
+    DK_DUPLICATES_LAST,
+} DkDuplicates;
+
+/* One stored row of a member that needs work. */
+typedef struct {
+    int64_t member; /* the source position; for a missing member, its first row's ordinal */
+    int64_t ordinal;
+    int64_t locator;
+} DkLink;
+
+/* Links in the order of their members, read once. */
+typedef struct {
+    DkBuckets *buckets;
+    int64_t span; /* of members in each bucket */
+    size_t next_bucket;
+    DkBuffer loaded;
+    size_t next;
+} DkLinks;
+
+typedef struct {
+    DkBuckets *incoming;
+    DkBuckets *stored;
+    int64_t stored_count;
+    int64_t live_count; /* stored rows that are neither past nor spared */
+    size_t memory;
+    /* The answer. */
+    uint8_t *verdicts; /* for each source position */
+    int64_t tally[DK_VERDICTS];
+    DkLinks changes; /* of members that are new, changed or removed */
+    DkLinks missing;
+    int64_t missing_count; /* live rows, as is the next */
+    int64_t removed_count;
+    int64_t unconfirmed; /* malformed rows whose key no stored member has */
+} DkMatcher;
+
+DkMatcher *dk_matcher_new(size_t memory);
+void dk_matcher_free(DkMatcher *matcher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkMatcher, dk_matcher_free)
+
+/* The two sides may be fed from two threads. Incoming rows must come in source order. The stored
+ * side may be all rows, or only those that probing for the incoming keys found. */
+bool dk_matcher_add_incoming(DkMatcher *matcher, const DkIncoming *row, GError **error);
+bool dk_matcher_add_stored(DkMatcher *matcher, DkStored row, GError **error);
+
+/* Gives each of the source's `positions` its verdict, and frees the two sides. */
+bool dk_matcher_resolve(DkMatcher *matcher, int64_t positions, DkDuplicates duplicates,
+                        bool find_missing, GError **error);
+
+/* Gives the links of the next member, if it is at most `member`; or else a count of 0. They last
+ * until the next call. */
+bool dk_links_next(DkLinks *links, int64_t member, const DkLink **found, size_t *count,
+                   GError **error);

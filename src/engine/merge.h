@@ -1,0 +1,73 @@
+/* Brings a table in line with a feed: decide first, then write only what differs.
+ *
+ * The source is read once for the matcher, while the table is scanned, and again for the rows that
+ * need work. What a step does with a new, changed or missing member is its policy. */
+#pragma once
+
+#include "engine/locators.h"
+#include "engine/matcher.h"
+#include "engine/writer.h"
+
+/* One member that needs work. Its rows are laid out like the table's, and may be changed. */
+typedef struct {
+    DkVerdict verdict; /* new, changed or removed */
+    int64_t position;  /* DK_NO_POSITION for a member that the source lacks */
+    DkValue *incoming; /* NULL for that too */
+    DkValue **stored;  /* each has its locator, and its values where the policy reads them */
+    size_t stored_count;
+} DkChange;
+
+typedef struct {
+    DkIndexes compared;        /* the slots whose change matters */
+    DkIndexes compared_stored; /* the columns that each is compared with */
+    DkIndexes verbatim;        /* columns to read back without conversion */
+    bool reads_stored;
+    bool removes_missing;
+    bool guards_net_loss; /* new rows make up for deleted ones */
+    bool unguarded;       /* the table is derived, so nothing in it can be lost */
+    /* SQL conditions, or NULL. */
+    const char *live;    /* the rows that are compared; NULL is all */
+    const char *past;    /* a member's other rows */
+    const char *notable; /* rows that `observe` must see, wherever they are */
+    const char *scope;   /* the live rows that can be missing; NULL is all */
+    DkIndexes observed;
+    void (*observe)(void *context, const DkValue *row);
+    /* Says that a source row asks for its member's removal. Optional; runs on any thread. */
+    bool (*is_removal)(const void *context, const DkValue *row);
+    /* Runs once the table has been read, before the guards. Optional. */
+    bool (*check)(void *context, GError **error);
+    /* Runs after the guards, before any other write. Optional. */
+    bool (*prepare)(void *context, DkWriter *writer, GError **error);
+    /* Gives the writer the member's edits and ends it, or refuses it. */
+    void (*decide)(void *context, DkChange *change, DkWriter *writer, DkArena *arena);
+    void *context;
+} DkPolicy;
+
+void dk_policy_clear(DkPolicy *policy);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkPolicy, dk_policy_clear)
+
+/* Runs the policy over a bound target, and finishes the target. Without a key, every good row is
+ * a new member. */
+bool dk_merge(DkTarget *target, const DkPolicy *policy, GError **error);
+
+/* The parts of a merge. */
+
+typedef struct {
+    DkTarget *target;
+    const DkPolicy *policy;
+    uint64_t seed;
+    DkMatcher *matcher; /* NULL where rows go straight in */
+    DkLocators locators;
+    DkWriter *writer;
+    int64_t untied_line; /* of a rejected row that could be any member, or 0 */
+} DkMerge;
+
+/* Feeds both sides to the matcher, rejects the bad rows, and resolves. */
+bool dk_merge_compare(DkMerge *merge, GError **error);
+
+/* Gives each member that needs work to the policy, and writes the edits. */
+bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error);
+
+/* Converts a row into `typed`, whose slots need not be set. False, with `fault`, for a bad row. */
+bool dk_merge_convert(const DkMerge *merge, const DkBatch *batch, size_t row, DkValue *typed,
+                      DkArena *arena, DkFault *fault, bool *is_removal);

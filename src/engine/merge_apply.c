@@ -1,0 +1,253 @@
+/* The second half of a merge: the members that need work, through the policy to the writer. */
+#include "engine/merge.h"
+
+#include "base/log.h"
+
+enum {
+    PENDING_BYTES = 16 * 1024 * 1024,
+    BYTES_PER_ROW = 64, /* for turning a driver's batch of rows into a batch of input */
+};
+
+typedef struct {
+    DkMerge *merge;
+    DkBuffer changes; /* DkChange, not yet given to the policy */
+    DkArena arena;    /* their rows */
+    /* For reading stored rows back. */
+    DkSchema select;
+    DkIndexes locator_slots;
+    DkBuffer wanted;
+    DkBuffer awaited; /* Awaited: an open hash table, by locator */
+    DkBuffer scratch;
+    size_t received;
+} Applier;
+
+typedef struct {
+    DkFingerprint locator;
+    DkValue *row; /* NULL for a free slot */
+    bool arrived;
+} Awaited;
+
+static Awaited *find_awaited(Applier *applier, const DkValue *row)
+{
+    DkFingerprint locator = dk_fingerprint(row, &applier->locator_slots, 0, &applier->scratch);
+    Awaited *slots = dk_buffer_items(&applier->awaited, Awaited);
+    size_t mask = dk_buffer_count(&applier->awaited, Awaited) - 1;
+    size_t slot = locator.low & mask;
+    while (slots[slot].row && !dk_fingerprint_equal(slots[slot].locator, locator))
+        slot = (slot + 1) & mask;
+    slots[slot].locator = locator;
+    return &slots[slot];
+}
+
+static bool receive_stored(void *context, DkValue *values, size_t width,
+                           GError **error G_GNUC_UNUSED)
+{
+    Applier *applier = context;
+    Awaited *awaited = find_awaited(applier, values);
+    if (!awaited->row || awaited->arrived)
+        return true;
+    awaited->arrived = true;
+    applier->received++;
+    for (size_t i = 0; i < width; i++) {
+        awaited->row[i] = values[i];
+        if (dk_value_has_text(&values[i]))
+            awaited->row[i].text = dk_arena_copy(&applier->arena, values[i].text, values[i].length);
+    }
+    return true;
+}
+
+/* Fills in the stored rows of the pending changes, which so far have only their locators. */
+static bool read_stored(Applier *applier, GError **error)
+{
+    const DkTarget *target = applier->merge->target;
+    const DkTable *table = target->table;
+    DkChange *changes = dk_buffer_items(&applier->changes, DkChange);
+    size_t count = dk_buffer_count(&applier->changes, DkChange);
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += changes[i].stored_count;
+    size_t size = (sizeof(Awaited) * 2) << g_bit_storage(rows);
+    applier->awaited.length = applier->wanted.length = applier->received = rows = 0;
+    memset(dk_buffer_extend(&applier->awaited, size), 0, size);
+    for (DkChange *change = changes; change < changes + count; change++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < change->stored_count; i++) {
+            DkValue *row = change->stored[i];
+            Awaited *awaited = find_awaited(applier, row);
+            if (awaited->row)
+                continue; /* it was scanned both as live and as notable */
+            awaited->row = change->stored[kept++] = row;
+            dk_buffer_append(&applier->wanted, row + table->columns.count,
+                             table->locator.count * sizeof *row);
+        }
+        change->stored_count = kept;
+        rows += kept;
+    }
+    DkScan scan = {table,
+                   &applier->select,
+                   NULL,
+                   &table->locator,
+                   dk_buffer_items(&applier->wanted, DkValue),
+                   rows,
+                   receive_stored,
+                   applier};
+    return dk_db_scan(target->step->db, &scan, error) &&
+           (applier->received == rows ||
+            dk_fail(error,
+                    "rows of %s moved while it was being loaded; a trigger or another "
+                    "writer changed them, and a primary key would let dimkit follow them",
+                    table->label));
+}
+
+static bool flush(Applier *applier, GError **error)
+{
+    DkMerge *merge = applier->merge;
+    const DkPolicy *policy = merge->policy;
+    if (policy->reads_stored && !read_stored(applier, error))
+        return false;
+    for (size_t i = 0; i < dk_buffer_count(&applier->changes, DkChange); i++) {
+        policy->decide(policy->context, dk_buffer_items(&applier->changes, DkChange) + i,
+                       merge->writer, &applier->arena);
+    }
+    bool done = dk_writer_flush(merge->writer, error);
+    applier->changes.length = 0;
+    dk_arena_reset(&applier->arena);
+    return done;
+}
+
+static bool is_due(const Applier *applier)
+{
+    const DkArena *arena = &applier->arena;
+    return dk_buffer_count(&applier->changes, DkChange) >=
+               applier->merge->target->step->db->driver->batch_rows ||
+           arena->size - arena->left >= PENDING_BYTES;
+}
+
+static bool add_change(Applier *applier, DkChange change, const DkLink *links, GError **error)
+{
+    const DkTable *table = applier->merge->target->table;
+    size_t size = dk_table_row_width(table) * sizeof(DkValue);
+    if (change.stored_count > 0)
+        change.stored = dk_arena_alloc(&applier->arena, change.stored_count * sizeof(DkValue *));
+    for (size_t i = 0; i < change.stored_count; i++) {
+        change.stored[i] = memset(dk_arena_alloc(&applier->arena, size), 0, size);
+        if (!dk_locators_get(&applier->merge->locators, links[i].locator,
+                             change.stored[i] + table->columns.count, &applier->arena, error))
+            return false;
+    }
+    *dk_buffer_push(&applier->changes, DkChange) = change;
+    return true;
+}
+
+static bool remove_missing_members(Applier *applier, GError **error)
+{
+    for (int64_t removed = 0;; removed++) {
+        DkChange change = {.verdict = DK_VERDICT_REMOVED, .position = DK_NO_POSITION};
+        const DkLink *links;
+        DkMatcher *matcher = applier->merge->matcher;
+        if (!dk_links_next(&matcher->missing, INT64_MAX, &links, &change.stored_count, error))
+            return false;
+        if (change.stored_count == 0)
+            return true;
+        if (!add_change(applier, change, links, error))
+            return false;
+        if (!is_due(applier))
+            continue;
+        dk_progress("deleting", removed, matcher->missing_count);
+        if (!flush(applier, error))
+            return false;
+    }
+}
+
+static void convert_batch(const void *context, DkParcel *parcel)
+{
+    const DkMerge *merge = ((const Applier *)context)->merge;
+    const DkBatch *batch = &parcel->batch;
+    size_t size = merge->target->feed->row_width * sizeof(DkValue);
+    for (size_t row = 0; row < batch->rows; row++) {
+        DkChange change = {.verdict = DK_VERDICT_NEW,
+                           .position = batch->first_position + (int64_t)row};
+        if (merge->matcher && change.position < merge->target->feed->row_count)
+            change.verdict = merge->matcher->verdicts[change.position];
+        if (change.verdict < DK_VERDICT_NEW)
+            continue;
+        DkFault fault;
+        bool is_removal;
+        change.incoming = dk_arena_alloc(&parcel->arena, size);
+        if (dk_merge_convert(merge, batch, row, change.incoming, &parcel->arena, &fault,
+                             &is_removal))
+            *dk_buffer_push(&parcel->results, DkChange) = change;
+        else
+            *dk_buffer_push(&parcel->faults, DkFault) = fault;
+    }
+}
+
+static bool take_changes(void *context, DkParcel *parcel, GError **error)
+{
+    Applier *applier = context;
+    DkMerge *merge = applier->merge;
+    const DkFeed *feed = merge->target->feed;
+    size_t count = dk_buffer_count(&parcel->results, DkChange);
+    if (!merge->matcher)
+        feed->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
+    if (!dk_reject_faults(feed, parcel, error))
+        return false;
+    /* Many changes are written from the batch itself. A few are copied, to wait for more. */
+    bool is_dense = count * 2 > parcel->batch.rows;
+    for (size_t i = 0; i < count; i++) {
+        DkChange change = dk_buffer_items(&parcel->results, DkChange)[i];
+        const DkLink *links = NULL;
+        if (merge->matcher && !dk_links_next(&merge->matcher->changes, change.position, &links,
+                                             &change.stored_count, error))
+            return false;
+        if (!is_dense)
+            change.incoming = dk_row_copy(change.incoming, feed->row_width, &applier->arena);
+        if (!add_change(applier, change, links, error))
+            return false;
+    }
+    return (!is_dense && !is_due(applier)) || flush(applier, error);
+}
+
+static void plan_reading(Applier *applier)
+{
+    const DkTable *table = applier->merge->target->table;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        DkColumn *column = dk_schema_add_copy(&applier->select, &table->columns.columns[i]);
+        if (dk_indexes_contain(&applier->merge->policy->verbatim, (int)i))
+            column->type.kind = DK_NULL;
+    }
+    for (size_t i = 0; i < table->locator.count; i++) {
+        dk_indexes_add(&applier->locator_slots, (int)applier->select.count);
+        dk_schema_add_copy(&applier->select, &table->locator.columns[i]);
+    }
+}
+
+bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
+{
+    const DkFeed *feed = merge->target->feed;
+    const DkStep *step = feed->step;
+    const int64_t *tally = merge->matcher ? merge->matcher->tally : NULL;
+    bool has_changes =
+        !tally || tally[DK_VERDICT_NEW] + tally[DK_VERDICT_CHANGED] + tally[DK_VERDICT_REMOVED] > 0;
+    Applier applier = {.merge = merge};
+    plan_reading(&applier);
+    DkPass pass = {feed->source,
+                   MIN(step->run->threads, 3),
+                   step->db->driver->batch_rows * BYTES_PER_ROW,
+                   "writing",
+                   feed->row_count,
+                   convert_batch,
+                   take_changes,
+                   &applier};
+    bool done = (!remove_missing || remove_missing_members(&applier, error)) &&
+                (!has_changes || dk_pass_run(&pass, error)) && flush(&applier, error) &&
+                dk_writer_finish(merge->writer, error);
+    dk_buffer_clear(&applier.changes);
+    dk_arena_clear(&applier.arena);
+    dk_schema_clear(&applier.select);
+    dk_indexes_clear(&applier.locator_slots);
+    dk_buffer_clear(&applier.wanted);
+    dk_buffer_clear(&applier.awaited);
+    dk_buffer_clear(&applier.scratch);
+    return done;
+}

@@ -1,0 +1,170 @@
+#include "engine/origin.h"
+
+#include "base/log.h"
+#include "config/values.h"
+#include "db/script.h"
+#include "db/table.h"
+#include "format/csv_reader.h"
+#include "format/decode.h"
+#include "row/store.h"
+
+const DkOriginOptions dk_source_origin = {"source", "source-table", "query"};
+
+static char delimiter_named(const char *text)
+{
+    static const char *const names[][2] = {
+        {"tab", "\t"}, {"\\t", "\t"}, {"comma", ","}, {"semicolon", ";"}, {"pipe", "|"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_ascii_strcasecmp(text, names[i][0]) == 0)
+            return names[i][1][0];
+    }
+    return (char)(text[1] || strchr("\"\r\n", *text) ? '\0' : *text);
+}
+
+bool dk_check_delimiter(const char *text, GError **error)
+{
+    return delimiter_named(text) ||
+           dk_usage(error, "\"%s\" is not one ASCII character, or the word tab", text);
+}
+
+bool dk_check_encoding(const char *text, GError **error)
+{
+    return dk_encoding_is_known(text) ||
+           dk_usage(error, "\"%s\" is not a known character set, such as windows-1252", text);
+}
+
+bool dk_origin_check(const DkOptions *options, const DkConfiguration *configuration,
+                     const DkOriginOptions *names, GError **error)
+{
+    const char *place = dk_option_text(options, names->place);
+    int selections =
+        dk_option_given(options, names->table) + dk_option_given(options, names->query);
+    if (selections > 1) {
+        return dk_options_refuse(options, names->query, error, "give either --%s or --%s",
+                                 names->table, names->query);
+    }
+    if (selections == 0 && !dk_reference_is_connection(configuration, place))
+        return true;
+    if (!dk_reference_check(configuration, place, error))
+        return dk_options_locate(options, names->place, error);
+    return selections == 1 || dk_options_refuse(options, names->place, error,
+                                                "--%s is a connection, so it needs --%s or --%s",
+                                                names->place, names->table, names->query);
+}
+
+bool dk_origin_is_database(const DkStep *step, const DkOriginOptions *names)
+{
+    return dk_option_given(step->options, names->table) ||
+           dk_option_given(step->options, names->query);
+}
+
+bool dk_origin_query(DkStep *step, const DkOriginOptions *names, DkOriginQuery *query,
+                     GError **error)
+{
+    DkDb *db = query->db = dk_step_connect(step, names->place, DK_ACCESS_EXISTING, error);
+    if (!db)
+        return false;
+    const char *place = dk_option_text(step->options, names->place);
+    const char *label = dk_option_text(step->options, names->table);
+    query->name = g_strdup_printf("%s %s", dk_url_is_connection(place) ? db->label : place,
+                                  label ? label : "query");
+    if (label) {
+        g_autoptr(DkTable) table = dk_table_require(db, label, error);
+        query->select = table ? g_strdup_printf("SELECT * FROM %s", table->sql) : NULL;
+        return table != NULL;
+    }
+    g_autoptr(GArray) statements =
+        dk_script_split(db->dialect, dk_option_text(step->options, names->query));
+    if (statements->len != 1)
+        return dk_fail(error, "--%s must be one statement, not %u", names->query, statements->len);
+    query->select = g_strdup(g_array_index(statements, DkStatement, 0).sql);
+    return true;
+}
+
+void dk_origin_query_clear(DkOriginQuery *query)
+{
+    g_clear_pointer(&query->select, g_free);
+    g_clear_pointer(&query->name, g_free);
+}
+
+typedef struct {
+    DkSource *store;
+    int64_t rows;
+    DkBuffer seen; /* uint32_t for each column: a bit for each kind of value */
+} Drain;
+
+static bool keep_row(void *context, DkValue *row, size_t width, GError **error)
+{
+    Drain *drain = context;
+    if (drain->rows == 0)
+        memset(dk_buffer_extend(&drain->seen, width * sizeof(uint32_t)), 0,
+               width * sizeof(uint32_t));
+    DkRowOrigin origin = {.line = ++drain->rows, .field_count = (uint32_t)width};
+    for (size_t i = 0; i < width; i++) {
+        dk_buffer_items(&drain->seen, uint32_t)[i] |= 1U << row[i].kind;
+        if (!dk_value_is_valid(&row[i]))
+            origin.flaw = DK_FLAW_ENCODING;
+    }
+    if (drain->rows % 4096 == 0)
+        dk_progress("reading", drain->rows, 0);
+    return dk_store_add(drain->store, row, &origin, error);
+}
+
+/* For a column that has no type but its values', as a SQLite expression. */
+static DkKind kind_for(uint32_t seen)
+{
+    seen &= ~(1U << DK_NULL);
+    if (seen & 1U << DK_BINARY)
+        return DK_BINARY;
+    if (seen == 0 || seen & 1U << DK_TEXT)
+        return DK_TEXT;
+    return seen == 1U << DK_INTEGER ? DK_INTEGER : DK_DECIMAL;
+}
+
+DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const char *where,
+                          GError **error)
+{
+    g_autoptr(DkSource) store = dk_store_new(query->name, dk_run_store_memory(step->run));
+    store->from_database = true;
+    if (step->run->mode == DK_RUN_CHECK)
+        where = "1 = 0";
+    g_autofree char *sql = where ? dk_sql_section(query->db->dialect, "narrow", "select",
+                                                  query->select, "where", where, NULL)
+                                 : g_strdup(query->select);
+    Drain drain = {.store = store};
+    DkQuery reading = {sql, .columns = &store->schema, .on_row = keep_row, .context = &drain};
+    bool done =
+        dk_db_query(query->db, &reading, error) || dk_fail_within(error, "%s: ", query->name);
+    for (size_t i = 0; done && i < store->schema.count; i++) {
+        DkType *type = &store->schema.columns[i].type;
+        if (type->kind == DK_NULL)
+            type->kind = kind_for(drain.rows ? dk_buffer_items(&drain.seen, uint32_t)[i] : 0);
+    }
+    dk_buffer_clear(&drain.seen);
+    return done ? g_steal_pointer(&store) : NULL;
+}
+
+static DkSource *open_file(const DkOptions *options, const char *place, GError **error)
+{
+    const char *delimiter = dk_option_text(options, "delimiter");
+    DkCsvOptions csv = {
+        .syntax = {(char)(delimiter ? delimiter_named(delimiter) : 0),
+                   dk_option_given(options, "no-trim"), dk_option_given(options, "keep-empty")},
+        .encoding = dk_option_text(options, "encoding"),
+        .nulls = dk_option_list(options, "null"),
+        .columns = dk_option_list(options, "columns"),
+        .header_line = dk_read_integer(dk_option_text(options, "header-line")),
+        .keep_totals = dk_option_given(options, "keep-totals"),
+    };
+    g_autofree char *path = dk_path_resolve(options->folder, place);
+    return dk_csv_open(path, &csv, error);
+}
+
+DkSource *dk_origin_open(DkStep *step, const DkOriginOptions *names, GError **error)
+{
+    if (!dk_origin_is_database(step, names))
+        return open_file(step->options, dk_option_text(step->options, names->place), error);
+    g_auto(DkOriginQuery) query = {0};
+    return dk_origin_query(step, names, &query, error) ? dk_origin_drain(step, &query, NULL, error)
+                                                       : NULL;
+}

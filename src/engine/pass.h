@@ -1,0 +1,30 @@
+/* One pass over a source: batches are worked on in parallel, and taken in their order. */
+#pragma once
+
+#include "row/source.h"
+
+/* A batch with what the work made of it. All of it is emptied for the next batch. */
+typedef struct {
+    DkBatch batch;
+    DkBuffer results;
+    DkBuffer rows;
+    DkBuffer faults;
+    DkBuffer scratch;
+    DkArena arena;
+} DkParcel;
+
+typedef struct {
+    DkSource *source;
+    int threads;
+    size_t batch_size;    /* in bytes; 0 suits the processor's cache */
+    const char *activity; /* for the progress line */
+    int64_t total_rows;   /* for the progress line; 0 where not known */
+    /* Runs on any thread, so it must change nothing but the parcel. Optional. */
+    void (*work)(const void *context, DkParcel *parcel);
+    /* Runs on the calling thread. */
+    bool (*take)(void *context, DkParcel *parcel, GError **error);
+    void *context;
+} DkPass;
+
+/* Reads the source from its start. */
+bool dk_pass_run(const DkPass *pass, GError **error);

@@ -1,0 +1,36 @@
+/* Rejected rows. They are kept aside, so that they outlive a rollback. */
+#pragma once
+
+#include "engine/feed.h"
+#include "engine/pass.h"
+
+/* The columns of a rejected row's record, of which the first ten are the contract's. */
+extern const char *const dk_reject_columns[];
+
+DkRejects *dk_rejects_new(DkStep *step);
+void dk_rejects_free(DkRejects *rejects);
+
+typedef struct {
+    const char *code;
+    const char *column; /* or NULL */
+    const char *message;
+} DkReason;
+
+/* Records and counts one row of a batch. It fails once the step is far past its limit. */
+bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkReason *reason,
+               GError **error);
+
+/* The same for each DkFault of a parcel. */
+bool dk_reject_faults(const DkFeed *feed, const DkParcel *parcel, GError **error);
+
+/* Whether a row that starts on this line has been rejected. */
+bool dk_rejects_include(const DkRejects *rejects, int64_t line);
+
+/* Fails where `rejected` of `total` rows are more than --max-errors allows. */
+bool dk_rejects_check(const DkStep *step, int64_t rejected, int64_t total, GError **error);
+
+/* The records, as a source that the rejects own. */
+DkSource *dk_rejects_records(DkRejects *rejects);
+
+/* Writes the records as CSV to `path`. */
+bool dk_rejects_write_file(DkRejects *rejects, const char *path, GError **error);

@@ -1,0 +1,55 @@
+#include "engine/row_data.h"
+
+#include "base/text.h"
+
+static void append_member(GString *json, const char *name, const DkValue *value, bool escape_bytes)
+{
+    g_string_append(json, json->len > 1 ? ", " : "");
+    dk_text_append_json(json, name, strlen(name));
+    g_string_append(json, ": ");
+    if (value->kind == DK_NULL) {
+        g_string_append(json, "null");
+        return;
+    }
+    g_auto(DkBuffer) text = {0};
+    dk_buffer_reserve(&text, 1);
+    dk_value_format(value, &text);
+    if (value->kind == DK_INSTANT && g_ascii_isdigit(text.data[0]))
+        dk_buffer_append_byte(&text, 'Z');
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    if (escape_bytes)
+        dk_text_append_escaped(escaped, text.data, text.length);
+    dk_text_append_json(json, escape_bytes ? escaped->str : text.data,
+                        escape_bytes ? escaped->len : text.length);
+}
+
+/* In a row with too many or too few fields, an ignored value may have moved under another name.
+ * Returns how many cells it cannot have reached. */
+static size_t safe_width(const DkFeed *feed, const DkRowOrigin *origin, bool *has_ignored)
+{
+    size_t width = feed->original_width;
+    size_t first = 0;
+    while (first < width && !feed->ignored[first])
+        first++;
+    *has_ignored = first < width;
+    if (!*has_ignored || !origin->flaw || origin->field_count == width)
+        return MIN(width, origin->flaw ? origin->field_count : width);
+    size_t lacking = width - MIN(origin->field_count, width);
+    return first > lacking ? first - lacking : 0;
+}
+
+char *dk_row_data(const DkFeed *feed, const DkValue *cells, const DkRowOrigin *origin)
+{
+    bool escape_bytes = origin->flaw == DK_FLAW_ENCODING;
+    bool has_ignored;
+    size_t width = safe_width(feed, origin, &has_ignored);
+    GString *json = g_string_new("{");
+    for (size_t i = 0; i < width; i++) {
+        if (!feed->ignored[i])
+            append_member(json, feed->source->schema.columns[i].name, &cells[i], escape_bytes);
+    }
+    if (origin->surplus.kind != DK_NULL && !has_ignored)
+        append_member(json, "_surplus", &origin->surplus, escape_bytes);
+    g_string_append_c(json, '}');
+    return g_string_free(json, FALSE);
+}

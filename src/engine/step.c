@@ -1,0 +1,71 @@
+#include "engine/step.h"
+
+#include "config/values.h"
+#include "engine/rejects.h"
+
+const char *const dk_count_names[DK_COUNTS] = {"read",      "inserted",   "versioned", "updated",
+                                               "unchanged", "duplicates", "rejected",  "deleted",
+                                               "filtered",  "missed"};
+
+char *dk_run_new_id(int64_t started)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(started / DK_SECOND);
+    g_autofree char *second = g_date_time_format(time, "%Y%m%d-%H%M%S");
+    return g_strdup_printf("%s-%05x%03x", second, (unsigned)(started % DK_SECOND),
+                           g_random_int() & 0xFFF);
+}
+
+static GTimeZone *zone_option(const DkOptions *options, const char *name)
+{
+    return dk_option_given(options, name)
+               ? g_time_zone_new_identifier(dk_option_text(options, name))
+               : NULL;
+}
+
+void dk_step_start(DkStep *step)
+{
+    step->started = g_get_real_time();
+    step->source_zone = zone_option(step->options, "timezone");
+    step->target_zone = zone_option(step->options, "target-timezone");
+    step->table_name = g_strdup(dk_option_text(step->options, "table"));
+    step->rejects = dk_rejects_new(step);
+}
+
+void dk_step_clear(DkStep *step)
+{
+    g_clear_pointer(&step->source_zone, g_time_zone_unref);
+    g_clear_pointer(&step->target_zone, g_time_zone_unref);
+    g_clear_pointer(&step->run_table, dk_table_free);
+    g_clear_pointer(&step->error_table, dk_table_free);
+    g_clear_pointer(&step->rejects, dk_rejects_free);
+    g_clear_pointer(&step->table_name, g_free);
+    g_clear_pointer(&step->source_name, g_free);
+}
+
+DkDb *dk_step_connect(DkStep *step, const char *option, DkAccess access, GError **error)
+{
+    const DkOptions *options = step->options;
+    if (access == DK_ACCESS_CREATE && !dk_step_writes(step))
+        access = DK_ACCESS_PREVIEW;
+    DkDb *db = dk_connections_get(step->run->connections, dk_option_text(options, option),
+                                  options->folder, access, error);
+    const char *patience = dk_option_text(options, "lock-timeout");
+    if (db && patience)
+        db->lock_patience = dk_read_duration(patience);
+    return db;
+}
+
+DkConverter dk_step_converter(const DkStep *step, const DkType *type)
+{
+    return (DkConverter){
+        .type = *type, .source_zone = step->source_zone, .target_zone = step->target_zone};
+}
+
+const char *dk_step_status(const DkStep *step, const GError *failure)
+{
+    if (!failure)
+        return step->counts[DK_COUNT_REJECTED] ? "rejects" : "done";
+    if (failure->code == DK_ERROR_OUTCOME_UNKNOWN)
+        return "unknown";
+    return failure->code == DK_ERROR_INTERRUPTED ? "interrupted" : "failed";
+}

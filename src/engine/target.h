@@ -1,0 +1,52 @@
+/* The table that a step writes, and the binding of a feed's fields to its columns. */
+#pragma once
+
+#include "db/ddl.h"
+#include "engine/feed.h"
+#include "engine/state.h"
+
+typedef enum {
+    DK_NEW_COLUMNS_STOP,
+    DK_NEW_COLUMNS_ADD,
+    DK_NEW_COLUMNS_IGNORE,
+} DkNewColumns;
+
+typedef struct {
+    DkStep *step;
+    DkTable *table;
+    DkState *state;
+    DkFeed *feed;
+    DkIndexes key_fields; /* of the feed */
+    DkIndexes key;        /* these three are columns of the table */
+    DkIndexes supplied;
+    DkIndexes added;
+    bool created;
+    DkNewColumns new_columns; /* from the options; a step may set another before binding */
+} DkTarget;
+
+/* Takes the table's turn, and reads what is known of it. */
+DkTarget *dk_target_open(DkStep *step, const char *label, GError **error);
+void dk_target_free(DkTarget *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkTarget, dk_target_free)
+
+/* Takes over the feed, and marks the fields that `key` names. */
+bool dk_target_set_feed(DkTarget *target, DkFeed *feed, const char *const *key, GError **error);
+
+/* For a table that does not exist: infers the fields' types, and adds a column for each to
+ * `design`. The key's columns go to `key`. */
+bool dk_target_design_fields(DkTarget *target, DkTableDesign *design, DkIndexes *key,
+                             GError **error);
+
+bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error);
+
+/* Adds a column that is not the source's. */
+bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type, GError **error);
+
+/* Matches the fields to the columns, with the guards on new and missing columns. */
+bool dk_target_bind(DkTarget *target, GError **error);
+
+/* The column called `name`, which `option` named; or -1. */
+int dk_target_column(const DkTarget *target, const char *name, const char *option, GError **error);
+
+/* Completes a new table, moves sequences past `written`, and remembers what was supplied. */
+bool dk_target_finish(DkTarget *target, const DkIndexes *written, GError **error);

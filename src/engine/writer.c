@@ -1,0 +1,250 @@
+#include "engine/writer.h"
+
+#include "engine/guards.h"
+#include "engine/refusals.h"
+
+typedef struct {
+    const DkShape *shape;
+    DkValue *row;
+} Edit;
+
+typedef struct {
+    int64_t position;
+    size_t first_edit;
+    size_t edit_count;
+    DkCount outcome;
+} Member;
+
+typedef struct {
+    DkBuffer members;
+    DkBuffer edits;
+} Queue;
+
+struct DkWriter {
+    DkTarget *target;
+    GPtrArray *shapes; /* deletes, then updates, then inserts */
+    DkIndexes columns;
+    Queue pending;
+    size_t next_edit; /* the first of the member being gathered */
+    Queue waiting;    /* refused for now, with rows of their own in `arena` */
+    DkArena arena;
+    bool may_wait;
+    DkRefusals refusals;
+    DkBuffer rows;
+};
+
+typedef struct {
+    DkWriter *writer;
+    const Member *members;
+    size_t count;
+} Span;
+
+static void free_shape(void *shape)
+{
+    dk_indexes_clear(&((DkShape *)shape)->columns);
+    g_free(shape);
+}
+
+DkWriter *dk_writer_new(DkTarget *target)
+{
+    DkWriter *writer = g_new0(DkWriter, 1);
+    writer->target = target;
+    writer->shapes = g_ptr_array_new_with_free_func(free_shape);
+    writer->may_wait = true;
+    return writer;
+}
+
+static void clear_queue(Queue *queue)
+{
+    dk_buffer_clear(&queue->members);
+    dk_buffer_clear(&queue->edits);
+}
+
+void dk_writer_free(DkWriter *writer)
+{
+    if (!writer)
+        return;
+    g_ptr_array_unref(writer->shapes);
+    dk_indexes_clear(&writer->columns);
+    clear_queue(&writer->pending);
+    clear_queue(&writer->waiting);
+    dk_arena_clear(&writer->arena);
+    dk_refusals_clear(&writer->refusals);
+    dk_buffer_clear(&writer->rows);
+    g_free(writer);
+}
+
+const DkShape *dk_writer_shape(DkWriter *writer, DkWriteKind kind, const DkIndexes *columns)
+{
+    DkShape *shape = g_new0(DkShape, 1);
+    shape->kind = kind;
+    shape->table = writer->target->table;
+    for (size_t i = 0; columns && i < columns->count; i++) {
+        dk_indexes_add(&shape->columns, columns->items[i]);
+        if (!dk_indexes_contain(&writer->columns, columns->items[i]))
+            dk_indexes_add(&writer->columns, columns->items[i]);
+    }
+    guint place = 0;
+    while (place < writer->shapes->len && ((DkShape *)writer->shapes->pdata[place])->kind <= kind)
+        place++;
+    g_ptr_array_insert(writer->shapes, (int)place, shape);
+    return shape;
+}
+
+const DkIndexes *dk_writer_columns(const DkWriter *writer)
+{
+    return &writer->columns;
+}
+
+void dk_writer_edit(DkWriter *writer, const DkShape *shape, DkValue *row)
+{
+    *dk_buffer_push(&writer->pending.edits, Edit) = (Edit){shape, row};
+}
+
+void dk_writer_member(DkWriter *writer, int64_t position, DkCount outcome)
+{
+    size_t end = dk_buffer_count(&writer->pending.edits, Edit);
+    *dk_buffer_push(&writer->pending.members, Member) =
+        (Member){position, writer->next_edit, end - writer->next_edit, outcome};
+    writer->next_edit = end;
+}
+
+void dk_writer_refuse(DkWriter *writer, int64_t position, const DkReason *reason)
+{
+    dk_refusals_add(&writer->refusals, position, reason);
+}
+
+static bool write_span(void *context, GError **error)
+{
+    const Span *span = context;
+    DkWriter *writer = span->writer;
+    DkStep *step = writer->target->step;
+    const Edit *edits = dk_buffer_items(&writer->pending.edits, Edit);
+    const Member *last = &span->members[span->count - 1];
+    for (size_t i = 0; i < writer->shapes->len; i++) {
+        const DkShape *shape = writer->shapes->pdata[i];
+        writer->rows.length = 0;
+        for (size_t j = span->members->first_edit; j < last->first_edit + last->edit_count; j++) {
+            if (edits[j].shape == shape)
+                *dk_buffer_push(&writer->rows, DkValue *) = edits[j].row;
+        }
+        DkValue *const *rows = dk_buffer_items(&writer->rows, DkValue *);
+        size_t count = dk_buffer_count(&writer->rows, DkValue *);
+        if (count == 0)
+            continue;
+        if (shape->kind == DK_DELETE && !dk_guard_cascade(writer->target, rows, count, error))
+            return false;
+        if (dk_step_writes(step) && !dk_db_write(step->db, shape, rows, count, error))
+            return false;
+    }
+    return true;
+}
+
+/* Whether another member's edit, not yet made, could remove the obstacle: a parent further down
+ * the file, or a unique value that another row gives up. */
+static bool could_pass_later(const DkWriter *writer, const GError *refusal)
+{
+    if (refusal->code == DK_ERROR_ROW_REFERENCE)
+        return writer->target->table->refers_to_itself;
+    return refusal->code == DK_ERROR_ROW_UNIQUE &&
+           ((const DkShape *)writer->shapes->pdata[0])->kind != DK_INSERT;
+}
+
+static void put_aside(DkWriter *writer, const Member *member)
+{
+    const Edit *edits = dk_buffer_items(&writer->pending.edits, Edit) + member->first_edit;
+    Member *copy = dk_buffer_push(&writer->waiting.members, Member);
+    *copy = *member;
+    copy->first_edit = dk_buffer_count(&writer->waiting.edits, Edit);
+    size_t width = dk_table_row_width(writer->target->table);
+    for (size_t i = 0; i < member->edit_count; i++) {
+        *dk_buffer_push(&writer->waiting.edits, Edit) =
+            (Edit){edits[i].shape, dk_row_copy(edits[i].row, width, &writer->arena)};
+    }
+}
+
+static bool handle_refusal(DkWriter *writer, const Member *member, const GError *refusal,
+                           GError **error)
+{
+    const DkTarget *target = writer->target;
+    const DkStep *step = target->step;
+    if (writer->may_wait && could_pass_later(writer, refusal)) {
+        put_aside(writer, member);
+        return true;
+    }
+    if (member->position == DK_NO_POSITION) {
+        return dk_fail(error, "%s refuses to let go of a row that the source lacks: %s",
+                       target->table->label, refusal->message);
+    }
+    const char *code = refusal->code == DK_ERROR_ROW_VALUE ? "type" : "constraint";
+    dk_writer_refuse(writer, member->position,
+                     &(DkReason){code, step->db->refused_column, refusal->message});
+    int64_t rejected = step->counts[DK_COUNT_REJECTED] + dk_refusals_count(&writer->refusals);
+    /* Finding each refused row is slow, so stop once the step is sure to fail. */
+    return rejected < 1000 || target->feed->row_count == 0 ||
+           dk_rejects_check(step, rejected, target->feed->row_count, error);
+}
+
+/* Applies the members, halving where the database refuses. */
+static bool apply(Span span, GError **error)
+{
+    DkStep *step = span.writer->target->step;
+    g_autoptr(GError) refusal = NULL;
+    if (dk_step_writes(step) ? dk_db_attempt(step->db, write_span, &span, &refusal)
+                             : write_span(&span, &refusal)) {
+        for (size_t i = 0; i < span.count; i++)
+            step->counts[span.members[i].outcome]++;
+        return true;
+    }
+    if (!dk_error_is_about_a_row(refusal))
+        return dk_fail_with(error, &refusal);
+    if (span.count == 1)
+        return handle_refusal(span.writer, span.members, refusal, error);
+    size_t half = span.count / 2;
+    return apply((Span){span.writer, span.members, half}, error) &&
+           apply((Span){span.writer, span.members + half, span.count - half}, error);
+}
+
+bool dk_writer_flush(DkWriter *writer, GError **error)
+{
+    Queue *pending = &writer->pending;
+    Span all = {writer, dk_buffer_items(&pending->members, Member),
+                dk_buffer_count(&pending->members, Member)};
+    bool done = all.count == 0 || apply(all, error);
+    pending->members.length = pending->edits.length = writer->next_edit = 0;
+    return done;
+}
+
+/* Children that came before their parents pass when they go in the opposite order. */
+static void requeue_backwards(DkWriter *writer)
+{
+    const Edit *edits = dk_buffer_items(&writer->waiting.edits, Edit);
+    for (size_t i = dk_buffer_count(&writer->waiting.members, Member); i-- > 0;) {
+        const Member *member = dk_buffer_items(&writer->waiting.members, Member) + i;
+        dk_buffer_append(&writer->pending.edits, edits + member->first_edit,
+                         member->edit_count * sizeof *edits);
+        dk_writer_member(writer, member->position, member->outcome);
+    }
+    clear_queue(&writer->waiting);
+}
+
+bool dk_writer_finish(DkWriter *writer, GError **error)
+{
+    if (!dk_writer_flush(writer, error))
+        return false;
+    while (writer->waiting.members.length > 0) {
+        size_t before = writer->waiting.members.length;
+        g_auto(DkArena) rows = writer->arena;
+        writer->arena = (DkArena){0};
+        requeue_backwards(writer);
+        if (!dk_writer_flush(writer, error))
+            return false;
+        writer->may_wait = writer->waiting.members.length < before;
+    }
+    return true;
+}
+
+bool dk_writer_reject_refused(DkWriter *writer, GError **error)
+{
+    return dk_refusals_reject(&writer->refusals, writer->target->feed, error);
+}
