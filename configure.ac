@@ -1,0 +1,31 @@
+AC_INIT([dimkit], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([src/tools/main.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects serial-tests tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_LN_S
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PATH_PROG([PYTHON], [python3], [python3])
+
+PKG_CHECK_MODULES([DEPS],
+  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq icu-uc yaml-0.1 libxml-2.0 libxxhash >= 0.8])
+AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing; see scripts/install-deps])])
+AC_SEARCH_LIBS([copysign], [m])
+# Warnings are for dimkit's own code.
+DEPS_CFLAGS=`echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g'`
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

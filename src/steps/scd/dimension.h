@@ -1,0 +1,38 @@
+/* A dimension bound to a step's source: each column's role, and the writing of versions. */
+#pragma once
+
+#include "engine/writer.h"
+#include "steps/scd/history.h"
+
+typedef struct {
+    DkTarget *target;
+    DkHistoryRules rules;
+    DkIndexes carried; /* columns that the source lacks, which new versions inherit */
+    DkArena arena;
+    int64_t first_surrogate; /* the first that this run may give out */
+    int64_t next_surrogate;
+    const DkShape *insert_member;
+    const DkShape *insert_version;
+    const DkShape *updates[DK_TOUCHED_ANY + 1];
+} DkDimension;
+
+/* The options that give columns their roles, in the order of DkRole. Type 2 has none. */
+extern const char *const dk_role_options[DK_TYPE6 + 1];
+
+/* Creates the table if it is missing, adds the columns that the roles need, and binds the feed. */
+bool dk_dimension_bind(DkDimension *dimension, GError **error);
+void dk_dimension_clear(DkDimension *dimension);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkDimension, dk_dimension_clear)
+
+/* The condition for all rows but the unknown member's. */
+char *dk_dimension_members_sql(const DkDimension *dimension);
+
+/* Gets ready to write versions, and adds the unknown member where it is missing. */
+bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError **error);
+
+/* Gives the writer the edits of one member's versions. */
+void dk_dimension_write(DkDimension *dimension, DkWriter *writer, const DkVersion *versions,
+                        size_t count, DkArena *arena);
+
+/* Remembers the last surrogate key, so that it is not given out again if its row is removed. */
+bool dk_dimension_finish(DkDimension *dimension, GError **error);

@@ -1,0 +1,236 @@
+#include "steps/scd/layout.h"
+
+#include "config/values.h"
+
+static bool check_open_end(const char *text, GError **error)
+{
+    return g_ascii_strcasecmp(text, "null") == 0 || dk_check_timestamp(text, error);
+}
+
+const DkOptionGroup dk_layout_options = {
+    "Existing dimensions",
+    (const DkOption[]){
+        {"style", DK_OPTION_TEXT, "dimkit|kettle", "set the options below as that tool has them",
+         .fallback = "dimkit"},
+        {"surrogate-key", DK_OPTION_TEXT, "COLUMN|none",
+         .help = "(default: the integer primary key; in a new table, its name with _sk)"},
+        {"valid-from", DK_OPTION_TEXT, "COLUMN", .help = "(default: valid_from)"},
+        {"valid-to", DK_OPTION_TEXT, "COLUMN", .help = "(default: valid_to)"},
+        {"version-column", DK_OPTION_TEXT, "COLUMN|none", .help = "(default: version)"},
+        {"current-column", DK_OPTION_TEXT, "COLUMN|none", .help = "(default: is_current)"},
+        {"current-values", DK_OPTION_LIST, "YES,NO",
+         .help = "what that column holds (default: true and false, or Y and N in text)"},
+        {"open-end", DK_OPTION_TEXT, "TIMESTAMP|null",
+         "where a current version ends (default: 9999-12-31)", .check = check_open_end},
+        {"first-valid-from", DK_OPTION_TEXT, "TIMESTAMP",
+         "where a member's first version starts (default: when it is first seen)",
+         .check = dk_check_timestamp},
+        {0},
+    }};
+
+/* What an option is, given the style; NULL for none. */
+static const char *setting(const DkOptions *options, const char *name)
+{
+    static const struct {
+        const char *name;
+        const char *by_style[2];
+    } styles[] = {
+        {"valid-from", {"valid_from", "date_from"}},
+        {"valid-to", {"valid_to", "date_to"}},
+        {"version-column", {"version", "version"}},
+        {"current-column", {"is_current", NULL}},
+        {"open-end", {"9999-12-31", "2199-12-31 23:59:59.999"}},
+        {"first-valid-from", {NULL, "1900-01-01"}},
+    };
+    const char *given = dk_option_text(options, name);
+    if (given)
+        return g_str_equal(given, "none") || g_ascii_strcasecmp(given, "null") == 0 ? NULL : given;
+    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
+        if (g_str_equal(styles[i].name, name))
+            return styles[i].by_style[dk_option_choice(options, "style")];
+    }
+    return NULL;
+}
+
+static char *surrogate_name(const DkOptions *options, const DkTable *table)
+{
+    if (dk_option_given(options, "surrogate-key"))
+        return g_strdup(setting(options, "surrogate-key"));
+    g_autofree char *name = dk_name_normalize(table->name);
+    return g_strconcat(g_str_has_prefix(name, "dim_") ? name + strlen("dim_") : name, "_sk", NULL);
+}
+
+void dk_layout_design_head(const DkOptions *options, const DkTable *table, DkTableDesign *design)
+{
+    g_autofree char *name = surrogate_name(options, table);
+    if (!name)
+        return;
+    dk_indexes_add(&design->primary_key, (int)design->columns.count);
+    dk_schema_add(&design->columns, name, (DkType){.kind = DK_INTEGER});
+}
+
+static void design_column(DkTableDesign *design, const char *name, DkType type)
+{
+    if (name)
+        dk_schema_add(&design->columns, name, type);
+}
+
+void dk_layout_design_tail(const DkOptions *options, DkTableDesign *design)
+{
+    design_column(design, setting(options, "version-column"), dk_type_integer(32));
+    dk_indexes_add(&design->unique_index, (int)design->columns.count);
+    design_column(design, setting(options, "valid-from"), (DkType){.kind = DK_TIMESTAMP});
+    design_column(design, setting(options, "valid-to"), (DkType){.kind = DK_TIMESTAMP});
+    design_column(
+        design, setting(options, "current-column"),
+        (DkType){.kind = dk_option_given(options, "current-values") ? DK_TEXT : DK_BOOLEAN});
+}
+
+/* The version and current columns may be absent, unless the user named them. */
+static bool find_column(const DkOptions *options, const DkTable *table, const char *option,
+                        bool required, int *index, GError **error)
+{
+    const char *name = setting(options, option);
+    *index = name ? dk_schema_find(&table->columns, name) : -1;
+    if (*index >= 0 || (!required && (!name || !dk_option_given(options, option))))
+        return true;
+    if (name && dk_option_given(options, option))
+        return dk_schema_require(&table->columns, name, option, table->label, error) >= 0;
+    return dk_fail(
+        error, "%s has no column \"%s\"; if it is a dimension, name its own with --%s or --style",
+        table->label, name ? name : "none", option);
+}
+
+static bool holds_whole_numbers(const DkType *type)
+{
+    return type->kind == DK_INTEGER || type->kind == DK_DECIMAL || type->kind == DK_ANY;
+}
+
+static bool find_surrogate(const DkOptions *options, const DkTable *table, int *index,
+                           GError **error)
+{
+    const DkSchema *columns = &table->columns;
+    g_autofree char *name = surrogate_name(options, table);
+    *index = name ? dk_schema_find(columns, name) : -1;
+    if (!dk_option_given(options, "surrogate-key")) {
+        g_auto(DkIndexes) key = {0};
+        for (size_t i = 0; i < columns->count; i++) {
+            if (columns->columns[i].key_ordinal)
+                dk_indexes_add(&key, (int)i);
+        }
+        if (key.count == 1 && holds_whole_numbers(&columns->columns[key.items[0]].type))
+            *index = key.items[0];
+    }
+    if (name && *index < 0) {
+        return dk_fail(error,
+                       "%s has no column \"%s\" for its surrogate key; name it with "
+                       "--surrogate-key, or say none",
+                       table->label, name);
+    }
+    return *index < 0 || holds_whole_numbers(&columns->columns[*index].type) ||
+           dk_fail(error, "the surrogate key \"%s\" of %s is not an integer", name, table->label);
+}
+
+bool dk_layout_flag_values(const DkColumn *column, const char *const *words, DkValue values[2],
+                           DkArena *arena, GError **error)
+{
+    static const char *const letters[] = {"Y", "N", NULL};
+    static const char *const digits[] = {"1", "0", NULL};
+    if (!words)
+        words = column->type.kind == DK_TEXT ? letters : digits;
+    if (g_strv_length((char **)words) != 2)
+        return dk_fail(error, "--current-values takes two values, for yes and for no");
+    DkConverter converter = {.type = column->type};
+    return dk_convert_option(&converter, "current-values", words[0], &values[true], arena, error) &&
+           dk_convert_option(&converter, "current-values", words[1], &values[false], arena, error);
+}
+
+DkValue dk_layout_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
+                       DkValue time)
+{
+    DkConverter converter = {.type = table->columns.columns[rules->valid_from].type,
+                             .target_zone = step->target_zone};
+    if (converter.type.kind != DK_DATE) {
+        dk_convert(&converter, &time, NULL);
+        return time;
+    }
+    converter.type = (DkType){.kind = DK_TIMESTAMP};
+    dk_convert(&converter, &time, NULL);
+    return dk_whole(DK_DATE, dk_floor_divide(time.integer, DK_DAY));
+}
+
+static bool read_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
+                      const char *option, DkValue *value, DkArena *arena, GError **error)
+{
+    const char *text = setting(step->options, option);
+    DkConverter converter = {.type.kind = DK_TIMESTAMP};
+    *value = dk_null();
+    if (!text)
+        return true;
+    if (!dk_convert_option(&converter, option, text, value, arena, error))
+        return false;
+    *value = dk_layout_time(step, table, rules, *value);
+    return true;
+}
+
+/* SQLite users often keep times in text columns, which hold the same ISO text. */
+static bool check_validity_types(DkTable *table, const DkHistoryRules *rules, GError **error)
+{
+    DkType *from = &table->columns.columns[rules->valid_from].type;
+    DkType *to = &table->columns.columns[rules->valid_to].type;
+    for (DkType *type = from; type; type = type == from ? to : NULL) {
+        if (!type->native && (type->kind == DK_TEXT || type->kind == DK_ANY))
+            *type = (DkType){.kind = DK_TIMESTAMP};
+    }
+    return (dk_kind_is_time(from->kind) && from->kind == to->kind) ||
+           dk_fail(error, "the validity columns of %s must both be timestamps, or both dates",
+                   table->label);
+}
+
+bool dk_layout_read(const DkStep *step, DkTable *table, DkHistoryRules *rules, DkArena *arena,
+                    GError **error)
+{
+    const DkOptions *options = step->options;
+    rules->deleted = -1;
+    if (!find_column(options, table, "valid-from", true, &rules->valid_from, error) ||
+        !find_column(options, table, "valid-to", true, &rules->valid_to, error) ||
+        !find_column(options, table, "version-column", false, &rules->version, error) ||
+        !find_column(options, table, "current-column", false, &rules->current, error) ||
+        !find_surrogate(options, table, &rules->surrogate, error))
+        return false;
+    if (rules->valid_from == rules->valid_to)
+        return dk_fail(error, "--valid-from and --valid-to name the same column");
+    if (!check_validity_types(table, rules, error))
+        return false;
+    if (rules->current >= 0 && table->columns.columns[rules->current].generated)
+        rules->current = -1;
+    if (rules->current >= 0 && !dk_layout_flag_values(&table->columns.columns[rules->current],
+                                                      dk_option_list(options, "current-values"),
+                                                      rules->current_values, arena, error))
+        return false;
+    return read_time(step, table, rules, "open-end", &rules->open_end, arena, error) &&
+           read_time(step, table, rules, "first-valid-from", &rules->first_valid_from, arena,
+                     error);
+}
+
+void dk_layout_columns(const DkHistoryRules *rules, DkIndexes *columns)
+{
+    int own[] = {rules->version, rules->valid_from, rules->valid_to, rules->current,
+                 rules->deleted};
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
+        if (own[i] >= 0)
+            dk_indexes_add(columns, own[i]);
+    }
+}
+
+char *dk_layout_open_sql(const DkDialect *dialect, const DkTable *table,
+                         const DkHistoryRules *rules)
+{
+    const char *column = table->columns.columns[rules->valid_to].sql;
+    DkValue day = dk_whole(DK_DATE, dk_history_open_day(rules));
+    GString *sql = g_string_new(NULL);
+    g_string_printf(sql, "(%s >= ", column);
+    dk_sql_literal(dialect, sql, &day);
+    g_string_append_printf(sql, " OR %s IS NULL)", column);
+    return g_string_free(sql, FALSE);
+}

@@ -1,0 +1,31 @@
+/* A dimension's own columns: what they are called, and what they hold. */
+#pragma once
+
+#include "db/ddl.h"
+#include "engine/step.h"
+#include "steps/scd/history.h"
+
+extern const DkOptionGroup dk_layout_options;
+
+/* Add the columns of a new dimension: the surrogate key before the source's, and the rest after. */
+void dk_layout_design_head(const DkOptions *options, const DkTable *table, DkTableDesign *design);
+void dk_layout_design_tail(const DkOptions *options, DkTableDesign *design);
+
+/* Finds those columns in a table, and fills in the rules about them. Values go to `arena`. */
+bool dk_layout_read(const DkStep *step, DkTable *table, DkHistoryRules *rules, DkArena *arena,
+                    GError **error);
+
+/* Lists those columns, but for the surrogate key. */
+void dk_layout_columns(const DkHistoryRules *rules, DkIndexes *columns);
+
+/* The values for no and yes in a flag column. `words` is YES,NO, or NULL for the usual ones. */
+bool dk_layout_flag_values(const DkColumn *column, const char *const *words, DkValue values[2],
+                           DkArena *arena, GError **error);
+
+/* A time as the validity columns hold it. */
+DkValue dk_layout_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
+                       DkValue time);
+
+/* The condition for versions that are open. It is never NULL in SQL's sense. */
+char *dk_layout_open_sql(const DkDialect *dialect, const DkTable *table,
+                         const DkHistoryRules *rules);

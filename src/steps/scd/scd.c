@@ -1,0 +1,89 @@
+#include "config/values.h"
+#include "engine/intake.h"
+#include "engine/transaction.h"
+#include "steps/scd/layout.h"
+#include "steps/scd/snapshot.h"
+#include "steps/tool.h"
+
+static const DkOptionGroup own_options = {
+    "Dimension",
+    (const DkOption[]){
+        {"table", DK_OPTION_TEXT, "TABLE", "the dimension; it is created if missing",
+         .check = dk_check_table, .required = true},
+        {"key", DK_OPTION_LIST, "COLUMNS", "what identifies a member in the source",
+         .required = true},
+        {"type0", DK_OPTION_LIST, "COLUMNS", .help = "a change is ignored"},
+        {"type1", DK_OPTION_LIST, "COLUMNS", .help = "a change overwrites every version"},
+        {"type1-current", DK_OPTION_LIST, "COLUMNS",
+         .help = "a change overwrites the current version"},
+        {"type3", DK_OPTION_LIST, "COLUMNS",
+         .help = "a change overwrites every version, and the value before goes to previous_COLUMN"},
+        {"type6", DK_OPTION_LIST, "COLUMNS",
+         .help = "a change opens a version, as in any other column, and current_COLUMN has the "
+                 "latest value"},
+        {"at", DK_OPTION_TEXT, "TIMESTAMP",
+         "when the changes take effect (default: the start of the run)",
+         .check = dk_check_timestamp},
+        {"deletes", DK_OPTION_TEXT, "ignore|close|mark", "for members that the source lacks",
+         .fallback = "ignore"},
+        {"unknown", DK_OPTION_PAIRS, "COLUMN=VALUE",
+         .help = "values for the unknown member, whose surrogate key is 0"},
+        {"no-unknown", DK_OPTION_FLAG, .help = "keep no unknown member"},
+        {0},
+    }};
+
+static bool check_one_role_each(const DkOptions *options, GError **error)
+{
+    for (DkRole role = DK_TYPE0; role <= DK_TYPE6; role++) {
+        const char *option = dk_role_options[role];
+        for (const char *const *name = option ? dk_option_list(options, option) : NULL;
+             name && *name; name++) {
+            for (DkRole earlier = DK_TYPE0; earlier <= role; earlier++) {
+                const char *other = earlier == role ? "key" : dk_role_options[earlier];
+                if (other && dk_names_contain(dk_option_list(options, other), *name))
+                    return dk_options_refuse(options, option, error,
+                                             "\"%s\" is in both --%s and --%s", *name, other,
+                                             option);
+            }
+        }
+    }
+    return true;
+}
+
+static bool validate(const DkOptions *options, const DkConfiguration *configuration G_GNUC_UNUSED,
+                     GError **error)
+{
+    if (dk_option_is(options, "valid-from", "none") || dk_option_is(options, "valid-to", "none"))
+        return dk_options_refuse(options, NULL, error,
+                                 "a dimension needs both --valid-from and --valid-to");
+    if (dk_option_given(options, "unknown") && dk_option_given(options, "no-unknown"))
+        return dk_options_refuse(options, "unknown", error,
+                                 "give either --unknown or --no-unknown");
+    return check_one_role_each(options, error);
+}
+
+static bool load(void *context, GError **error)
+{
+    DkStep *step = context;
+    g_autoptr(DkTarget) target = dk_target_open(step, step->table_name, error);
+    g_auto(DkDimension) dimension = {.target = target};
+    return target && dk_intake_open(target, error) && dk_dimension_bind(&dimension, error) &&
+           dk_snapshot_load(&dimension, error) && dk_dimension_finish(&dimension, error);
+}
+
+static bool run(DkStep *step, GError **error)
+{
+    return dk_transaction_run(step, load, step, error);
+}
+
+const DkTool dk_scd_tool = {
+    .name = "scd",
+    .summary = "load a slowly changing dimension",
+    .example = "--source customers.csv --table dim_customer --key id --type1 email",
+    .groups = (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
+                                             &dk_key_options, &dk_deletion_options,
+                                             &dk_column_options, &dk_reject_options,
+                                             &dk_layout_options, &dk_reading_options, NULL},
+    .validate = validate,
+    .run = run,
+};

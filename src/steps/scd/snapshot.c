@@ -1,0 +1,208 @@
+#include "steps/scd/snapshot.h"
+
+#include "engine/merge.h"
+#include "engine/scope.h"
+#include "steps/scd/layout.h"
+
+typedef struct {
+    DkDimension *dimension;
+    DkValue at;
+    bool at_is_given;
+    DkValue latest; /* the table's last change, where that is after `at`; or NULL */
+    DkBuffer versions;
+} Snapshot;
+
+static DkValue stored_time(const DkDimension *dimension, DkValue time)
+{
+    return dk_layout_time(dimension->target->step, dimension->target->table, &dimension->rules,
+                          time);
+}
+
+static bool choose_time(Snapshot *snapshot, GError **error)
+{
+    DkDimension *dimension = snapshot->dimension;
+    const DkStep *step = dimension->target->step;
+    const char *given =
+        dk_option_given(step->options, "at") ? dk_option_text(step->options, "at") : step->run->at;
+    DkValue time = dk_whole(DK_INSTANT, step->run->started);
+    bool is_zoned =
+        dimension->target->table->columns.columns[dimension->rules.valid_from].type.kind ==
+        DK_INSTANT;
+    DkConverter converter =
+        dk_step_converter(step, &(DkType){.kind = is_zoned ? DK_INSTANT : DK_TIMESTAMP});
+    if (given && !dk_convert_option(&converter, "at", given, &time, &dimension->arena, error))
+        return false;
+    snapshot->at = stored_time(dimension, time);
+    snapshot->at_is_given = given != NULL;
+    return !dk_history_is_open_end(&dimension->rules, &snapshot->at) ||
+           dk_fail(error, "--at is not before the end of current versions");
+}
+
+static void note_time(Snapshot *snapshot, const DkValue *time)
+{
+    if (time->kind == snapshot->at.kind && time->integer > snapshot->at.integer &&
+        (snapshot->latest.kind == DK_NULL || time->integer > snapshot->latest.integer))
+        snapshot->latest = *time;
+}
+
+static void observe(void *context, const DkValue *row)
+{
+    Snapshot *snapshot = context;
+    const DkHistoryRules *rules = &snapshot->dimension->rules;
+    note_time(snapshot, &row[rules->valid_from]);
+    if (!dk_version_is_open(rules, row))
+        note_time(snapshot, &row[rules->valid_to]);
+}
+
+static bool check_time(void *context, GError **error)
+{
+    Snapshot *snapshot = context;
+    DkDimension *dimension = snapshot->dimension;
+    const DkTarget *target = dimension->target;
+    /* An overwrite leaves no time in the table, and an older snapshot would undo it. */
+    DkValue overwritten = dk_string(dk_state_get(target->state, "overwritten_at", NULL));
+    dk_convert_stored(&(DkType){.kind = snapshot->at.kind}, &overwritten, &dimension->arena);
+    bool has_members;
+    if (!dk_table_has_rows(target->step->db, target->table, 2, &has_members, error))
+        return false;
+    if (has_members)
+        note_time(snapshot, &overwritten);
+    if (snapshot->latest.kind == DK_NULL)
+        return true;
+    /* A run that started later has had its turn first. */
+    DkValue now = stored_time(dimension, dk_whole(DK_INSTANT, g_get_real_time()));
+    if (!snapshot->at_is_given && snapshot->latest.integer <= now.integer) {
+        snapshot->at = now;
+        return true;
+    }
+    g_autofree char *at = dk_value_to_string(&snapshot->at);
+    g_autofree char *latest = dk_value_to_string(&snapshot->latest);
+    bool is_far = snapshot->latest.integer > now.integer;
+    return dk_fail(error,
+                   "%s last changed at %s, so a snapshot of %s comes too late; give a later --at%s",
+                   target->table->label, latest, at,
+                   is_far ? ", or say with --open-end where its current versions end" : "");
+}
+
+static bool prepare(void *context, DkWriter *writer, GError **error)
+{
+    return dk_dimension_start_writing(((Snapshot *)context)->dimension, writer, error);
+}
+
+static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *arena)
+{
+    static const DkCount counts[] = {
+        [DK_HISTORY_UNCHANGED] = DK_COUNT_UNCHANGED, [DK_HISTORY_INSERTED] = DK_COUNT_INSERTED,
+        [DK_HISTORY_VERSIONED] = DK_COUNT_VERSIONED, [DK_HISTORY_UPDATED] = DK_COUNT_UPDATED,
+        [DK_HISTORY_DELETED] = DK_COUNT_DELETED,
+    };
+    Snapshot *snapshot = context;
+    size_t count = change->stored_count;
+    DkVersion *versions =
+        (void *)dk_buffer_reserve(&snapshot->versions, (count + 1) * sizeof *versions);
+    for (size_t i = 0; i < count; i++)
+        versions[i] = (DkVersion){.row = change->stored[i]};
+    DkHistoryOutcome outcome = dk_history_apply(
+        &snapshot->dimension->rules, versions, &count,
+        change->verdict == DK_VERDICT_REMOVED ? NULL : change->incoming, snapshot->at, arena);
+    if (outcome == DK_HISTORY_AMBIGUOUS) {
+        dk_writer_refuse(
+            writer, change->position,
+            &(DkReason){
+                "ambiguous_match", NULL,
+                "the dimension has several current versions of this member; close all but one"});
+        return;
+    }
+    dk_dimension_write(snapshot->dimension, writer, versions, count, arena);
+    dk_writer_member(writer, change->position, counts[outcome]);
+}
+
+static void choose_columns(const DkDimension *dimension, DkPolicy *policy)
+{
+    const DkHistoryRules *rules = &dimension->rules;
+    for (const DkAttribute *attribute = rules->attributes;
+         attribute < rules->attributes + rules->attribute_count; attribute++) {
+        if (attribute->role == DK_TYPE0 && !attribute->is_new)
+            continue;
+        dk_indexes_add(&policy->compared, attribute->column);
+        dk_indexes_add(&policy->compared_stored, attribute->column);
+        if (attribute->role == DK_TYPE6) {
+            dk_indexes_add(&policy->compared, attribute->column);
+            dk_indexes_add(&policy->compared_stored, attribute->companion);
+        }
+    }
+    for (size_t i = 0; i < dimension->carried.count; i++)
+        dk_indexes_add(&policy->verbatim, dimension->carried.items[i]);
+    dk_indexes_add(&policy->observed, rules->valid_from);
+    dk_indexes_add(&policy->observed, rules->valid_to);
+}
+
+typedef struct {
+    char *live;
+    char *past;
+    char *later;
+} Conditions;
+
+static Conditions write_conditions(const Snapshot *snapshot)
+{
+    const DkDimension *dimension = snapshot->dimension;
+    const DkHistoryRules *rules = &dimension->rules;
+    const DkTable *table = dimension->target->table;
+    const DkColumn *columns = table->columns.columns;
+    const DkDialect *dialect = dimension->target->step->db->dialect;
+    g_autofree char *members = dk_dimension_members_sql(dimension);
+    g_autofree char *open = dk_layout_open_sql(dialect, table, rules);
+    g_autoptr(GString) live = g_string_new(open);
+    if (rules->deleted >= 0) {
+        g_autofree char *marked =
+            dk_sql_equals(dialect, &columns[rules->deleted], &rules->deleted_values[true]);
+        g_string_append_printf(live, " AND (%s IS NULL OR NOT (%s))", columns[rules->deleted].sql,
+                               marked);
+    }
+    g_autoptr(GString) at = g_string_new(NULL);
+    dk_sql_literal(dialect, at, &snapshot->at);
+    return (Conditions){
+        g_strdup_printf("%s AND %s", live->str, members),
+        g_strdup_printf("NOT (%s) AND %s", live->str, members),
+        g_strdup_printf("(%s > %s OR (NOT %s AND %s > %s)) AND %s", columns[rules->valid_from].sql,
+                        at->str, open, columns[rules->valid_to].sql, at->str, members),
+    };
+}
+
+static bool remember_overwrite(const Snapshot *snapshot, GError **error)
+{
+    const DkTarget *target = snapshot->dimension->target;
+    g_autofree char *at = dk_value_to_string(&snapshot->at);
+    return target->step->counts[DK_COUNT_UPDATED] == 0 || !dk_step_writes(target->step) ||
+           dk_state_set(target->state, "overwritten_at", NULL, at, error);
+}
+
+bool dk_snapshot_load(DkDimension *dimension, GError **error)
+{
+    DkTarget *target = dimension->target;
+    Snapshot snapshot = {.dimension = dimension};
+    g_auto(DkScope) scope = {0};
+    if (!choose_time(&snapshot, error) || !dk_scope_read(target, &scope, error))
+        return false;
+    Conditions conditions = write_conditions(&snapshot);
+    g_auto(DkPolicy) policy = {
+        .reads_stored = true,
+        .removes_missing = !dk_option_is(target->step->options, "deletes", "ignore"),
+        .live = conditions.live,
+        .past = conditions.past,
+        .notable = conditions.later,
+        .scope = scope.sql,
+        .observe = observe,
+        .check = check_time,
+        .prepare = prepare,
+        .decide = decide,
+        .context = &snapshot,
+    };
+    choose_columns(dimension, &policy);
+    bool done = dk_merge(target, &policy, error) && remember_overwrite(&snapshot, error);
+    g_free(conditions.live);
+    g_free(conditions.past);
+    g_free(conditions.later);
+    dk_buffer_clear(&snapshot.versions);
+    return done;
+}

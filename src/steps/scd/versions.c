@@ -1,0 +1,106 @@
+/* Writing a dimension's versions. */
+#include "config/values.h"
+#include "steps/scd/dimension.h"
+#include "steps/scd/layout.h"
+#include "steps/scd/unknown.h"
+
+#include <inttypes.h>
+
+static void add_if_present(DkIndexes *columns, int column)
+{
+    if (column >= 0)
+        dk_indexes_add(columns, column);
+}
+
+static void list_touched(const DkHistoryRules *rules, unsigned touched, DkIndexes *columns)
+{
+    if (touched & DK_TOUCHED_END) {
+        add_if_present(columns, rules->valid_to);
+        add_if_present(columns, rules->current);
+    }
+    if (touched & DK_TOUCHED_PLACE) {
+        add_if_present(columns, rules->valid_from);
+        add_if_present(columns, rules->version);
+    }
+    if (touched & DK_TOUCHED_OWN)
+        add_if_present(columns, rules->deleted);
+    for (const DkAttribute *attribute = rules->attributes;
+         attribute < rules->attributes + rules->attribute_count; attribute++) {
+        bool is_shared = attribute->role == DK_TYPE1 || attribute->role == DK_TYPE3;
+        if (touched & (is_shared ? DK_TOUCHED_OVERWRITTEN : DK_TOUCHED_OWN))
+            add_if_present(columns, attribute->column);
+        if (touched & DK_TOUCHED_OVERWRITTEN)
+            add_if_present(columns, attribute->companion);
+    }
+}
+
+bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError **error)
+{
+    const DkTarget *target = dimension->target;
+    const DkHistoryRules *rules = &dimension->rules;
+    g_auto(DkIndexes) columns = {0};
+    add_if_present(&columns, rules->surrogate);
+    for (size_t i = 0; i < target->key.count; i++)
+        dk_indexes_add(&columns, target->key.items[i]);
+    list_touched(rules, DK_TOUCHED_ANY, &columns);
+    dimension->insert_member = dimension->insert_version =
+        dk_writer_shape(writer, DK_INSERT, &columns);
+    for (size_t i = 0; i < dimension->carried.count; i++)
+        dk_indexes_add(&columns, dimension->carried.items[i]);
+    if (dimension->carried.count > 0)
+        dimension->insert_version = dk_writer_shape(writer, DK_INSERT, &columns);
+    if (rules->surrogate < 0)
+        return true;
+    int64_t highest = 0;
+    if (!target->created && !dk_table_highest_number(
+                                target->step->db, target->table,
+                                &target->table->columns.columns[rules->surrogate], &highest, error))
+        return false;
+    int64_t remembered = dk_read_integer(dk_state_get(target->state, "last_surrogate_key", NULL));
+    dimension->first_surrogate = dimension->next_surrogate = MAX(highest, remembered) + 1;
+    return dk_unknown_member_ensure(dimension, error);
+}
+
+/* Numbers are made as integers, but a column may hold them as decimals. */
+static void fit_number(const DkDimension *dimension, DkValue *row, int column, DkArena *arena)
+{
+    const DkType *type =
+        column < 0 ? NULL : &dimension->target->table->columns.columns[column].type;
+    if (type && type->kind != row[column].kind)
+        dk_convert_stored(type, &row[column], arena);
+}
+
+void dk_dimension_write(DkDimension *dimension, DkWriter *writer, const DkVersion *versions,
+                        size_t count, DkArena *arena)
+{
+    const DkHistoryRules *rules = &dimension->rules;
+    bool is_new_member = true;
+    for (size_t i = 0; i < count; i++)
+        is_new_member &= versions[i].is_new;
+    for (const DkVersion *version = versions; version < versions + count; version++) {
+        const DkShape **shape = &dimension->updates[version->touched];
+        if (version->is_new) {
+            shape = is_new_member ? &dimension->insert_member : &dimension->insert_version;
+            if (rules->surrogate >= 0)
+                version->row[rules->surrogate] = dk_integer(dimension->next_surrogate++);
+            fit_number(dimension, version->row, rules->surrogate, arena);
+        } else if (!version->touched) {
+            continue;
+        } else if (!*shape) {
+            g_auto(DkIndexes) columns = {0};
+            list_touched(rules, version->touched, &columns);
+            *shape = dk_writer_shape(writer, DK_UPDATE, &columns);
+        }
+        fit_number(dimension, version->row, rules->version, arena);
+        dk_writer_edit(writer, *shape, version->row);
+    }
+}
+
+bool dk_dimension_finish(DkDimension *dimension, GError **error)
+{
+    if (dimension->next_surrogate == dimension->first_surrogate ||
+        !dk_step_writes(dimension->target->step))
+        return true;
+    g_autofree char *last = g_strdup_printf("%" PRId64, dimension->next_surrogate - 1);
+    return dk_state_set(dimension->target->state, "last_surrogate_key", NULL, last, error);
+}

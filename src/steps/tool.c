@@ -1,0 +1,68 @@
+#include "steps/tool.h"
+
+#include "base/file.h"
+#include "base/platform.h"
+#include "engine/intake.h"
+#include "engine/origin.h"
+
+const DkTool *const dk_tools[] = {&dk_date_tool, &dk_periods_tool, &dk_load_tool,
+                                  &dk_scd_tool,  &dk_sql_tool,     NULL};
+
+const DkTool *dk_tool_find(const char *name)
+{
+    for (const DkTool *const *tool = dk_tools; *tool; tool++) {
+        if (g_str_equal((*tool)->name, name))
+            return *tool;
+    }
+    return NULL;
+}
+
+/* The file that an option reads, be it CSV, SQL or a SQLite database; or NULL. */
+static char *file_read_by(const DkOptions *options, const DkOption *option,
+                          const DkConfiguration *configuration)
+{
+    const char *value = dk_option_text(options, option->name);
+    if (value && g_str_equal(option->name, "file"))
+        return g_strdup(value);
+    if (!value || (option->form != DK_OPTION_PLACE && option->form != DK_OPTION_CONNECTION))
+        return NULL;
+    const DkNamedConnection *named = dk_configuration_find(configuration, value);
+    value = named && named->url ? named->url : value;
+    return dk_path_resolve(named ? configuration->folder : options->folder,
+                           g_str_has_prefix(value, "sqlite:") ? value + strlen("sqlite:") : value);
+}
+
+static bool check_output(const DkOptions *options, const char *name,
+                         const DkConfiguration *configuration, GError **error)
+{
+    const char *path = dk_option_text(options, name);
+    for (const DkOptionGroup *const *group = options->groups; path && *group; group++) {
+        for (const DkOption *option = (*group)->options; option->name; option++) {
+            g_autofree char *input = file_read_by(options, option, configuration);
+            if (input && dk_platform_same_file(input, path)) {
+                return dk_options_refuse(options, name, error, "--%s would overwrite the --%s, %s",
+                                         name, option->name, path);
+            }
+        }
+    }
+    g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
+    return !folder || strstr(folder, "{date}") || g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+           dk_options_refuse(options, name, error, "--%s: there is no folder %s", name, folder);
+}
+
+bool dk_tool_validate(const DkTool *tool, const DkOptions *options,
+                      const DkConfiguration *configuration, GError **error)
+{
+    if (!dk_options_check_required(options, error) || !dk_change_flags_check(options, error) ||
+        (tool->validate && !tool->validate(options, configuration, error)))
+        return false;
+    if (dk_option_given(options, "source") &&
+        !dk_origin_check(options, configuration, &dk_source_origin, error))
+        return false;
+    if (!dk_reference_check(configuration, dk_option_text(options, "target"), error)) {
+        dk_fail_within(error, "--target: ");
+        return dk_options_locate(options, "target", error);
+    }
+    return check_output(options, "output", configuration, error) &&
+           check_output(options, "error-file", configuration, error);
+}

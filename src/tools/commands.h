@@ -1,0 +1,27 @@
+/* The commands of the dimkit program. */
+#pragma once
+
+#include "job/runner.h"
+
+typedef struct {
+    const char *name;
+    const char *operand; /* for the help, or NULL where it takes none */
+    const char *summary;
+    const char *example;
+    const DkOptionGroup *const *groups;
+    /* Sets the error for a fault that it has not reported itself. */
+    DkExit (*run)(const DkOptions *options, const char *operand, GError **error);
+} DkCommand;
+
+extern const DkCommand dk_init_command;
+extern const DkCommand dk_run_command;
+extern const DkCommand dk_check_command;
+
+/* What every tool takes on the command line, beside the options of its step. */
+extern const DkOptionGroup dk_run_options;
+
+/* Runs one tool as a job of one step, and takes over `options`. */
+DkExit dk_run_tool(const DkTool *tool, DkOptions *options, GError **error);
+
+/* The whole program, but for leaving it. */
+DkExit dk_main(char **arguments);

@@ -1,0 +1,6 @@
+/* The text of --help, made from the option tables. */
+#pragma once
+
+#include "config/options.h"
+
+void dk_help_append_options(GString *out, const DkOptionGroup *const *groups);
