@@ -6,13 +6,10 @@ bin_PROGRAMS = dimkit
 dimkit_SOURCES = src/tools/main.c
 
 noinst_LIBRARIES = libdimkit.a
-include src/sources.am
+libdimkit_a_SOURCES =
 nodist_libdimkit_a_SOURCES = resources.c
 
 embedded = \
-	sql/ansi.sql \
-	sql/postgres.sql \
-	sql/sqlite.sql \
 	templates/starter/config.xml \
 	templates/starter/data/customers.csv \
 	templates/starter/data/customers_day2.csv \
@@ -33,3 +30,7 @@ install-exec-hook:
 
 uninstall-hook:
 	for tool in $(tools); do rm -f "$(DESTDIR)$(bindir)/dimkit-$$tool$(EXEEXT)"; done
+
+include src/sources.am
+include src/db/sources.am
+include tests/tests.am

@@ -14,7 +14,7 @@
 -- may_lock, lock     whether and how other writers can be kept out
 -- check_early        makes the table's deferred constraints immediate
 -- canonical          values as a column of a type would give them back
--- ping, analyze, sequence_position, advance_sequence
+-- ping, before_indexing, analyze, set_default, drop_default, sequence_position, advance_sequence
 
 -- name: begin
 START TRANSACTION
@@ -64,3 +64,10 @@ SELECT COUNT(*) FROM {table}
 -- name: narrow
 SELECT * FROM ({select}
 ) dimkit_source WHERE {where}
+
+-- name: compare_time
+{column} {relation} {value}
+
+-- name: since
+-- At least the rows whose time is at or after the value. {day} is two days before it.
+{column} >= {value}

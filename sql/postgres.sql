@@ -128,8 +128,19 @@ SELECT setval({'sequence'}, highest)
 FROM (SELECT max({column})::bigint AS highest FROM {table}) held, {sequence} s
 WHERE highest > s.last_value OR (highest = s.last_value AND NOT s.is_called)
 
+-- name: before_indexing
+SELECT set_config('maintenance_work_mem', greatest(setting::int, 256 * 1024) || 'kB', true)
+FROM pg_settings WHERE name = 'maintenance_work_mem'
+
 -- name: analyze
-ANALYZE {table}
+-- Enough for joins in the steps that follow. Autovacuum does the other columns.
+ANALYZE {table} ({columns})
 
 -- name: equals_text
 {column} = {value} AND {column}::text COLLATE "C" = {value}
+
+-- name: set_default
+ALTER TABLE {table} ALTER {column} SET DEFAULT {value}
+
+-- name: drop_default
+ALTER TABLE {table} ALTER {column} DROP DEFAULT

@@ -72,3 +72,11 @@ CREATE {unique} INDEX {schema}.{index} ON {name} ({columns})
 
 -- name: equals_text
 {column} = {value} COLLATE BINARY
+
+-- name: compare_time
+-- The plus keeps SQLite from trying to read both sides as numbers, on every row.
++{column} {relation} {value}
+
+-- name: since
+-- Times are text here, in any spelling and with any offset. Only plain ones can be left out.
+NOT ({column} < {day} AND {column} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-*')

@@ -155,13 +155,21 @@ bool dk_db_begin(DkDb *db, GError **error)
     return dk_db_run(db, error, "begin", NULL);
 }
 
+static bool end_transaction(DkDb *db, bool commits, GError **error)
+{
+    if (!db->driver->end_transaction)
+        return dk_db_run(db, error, commits ? "commit" : "rollback", NULL);
+    return (!commits || dk_fault_pass("a commit", error)) &&
+           db->driver->end_transaction(db, commits, error);
+}
+
 bool dk_db_commit(DkDb *db, GError **error)
 {
     if (!dk_keep_going(error))
         return false;
     g_autoptr(GError) cause = NULL;
     dk_interrupt_hold();
-    bool done = dk_db_run(db, &cause, "commit", NULL);
+    bool done = end_transaction(db, true, &cause);
     dk_interrupt_release();
     if (done)
         return true;
@@ -177,7 +185,7 @@ void dk_db_rollback(DkDb *db)
 {
     dk_interrupt_hold();
     if (db->driver->in_transaction(db))
-        dk_db_run(db, NULL, "rollback", NULL);
+        end_transaction(db, false, NULL);
     dk_interrupt_release();
 }
 

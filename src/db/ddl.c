@@ -18,12 +18,19 @@ static bool check_name(const DkDb *db, const char *name, const char *remedy, GEr
                    longest, remedy);
 }
 
+static bool is_key(const DkTableDesign *design, int column)
+{
+    return dk_indexes_contain(&design->primary_key, column) ||
+           dk_indexes_contain(&design->unique_index, column) ||
+           dk_indexes_contain(&design->plain_index, column);
+}
+
 /* Describes a column as it will be, and appends its definition. */
-static bool define_column(const DkDb *db, DkTable *table, const DkColumn *wanted, bool is_key,
+static bool define_column(const DkDb *db, DkTable *table, const DkColumn *wanted, bool indexed,
                           GString *sql, GError **error)
 {
     g_autofree char *name = dk_sql_new_name(db->dialect, wanted->name);
-    g_autofree char *type = db->dialect->type_name(&wanted->type, is_key);
+    g_autofree char *type = db->dialect->type_name(&wanted->type, indexed);
     DkColumn *column = dk_schema_add(&table->columns, name, db->dialect->parse_type(type));
     column->sql = dk_sql_quoted(db->dialect, name);
     column->not_null = wanted->not_null;
@@ -51,6 +58,24 @@ static void plan_index(const DkDb *db, DkTable *table, const DkIndexes *columns,
                                    own_name, "columns", list->str, NULL));
 }
 
+static void plan_analysis(const DkDb *db, DkTable *table, const DkTableDesign *design)
+{
+    g_auto(DkIndexes) keys = {0};
+    for (int i = 0; i < (int)design->columns.count; i++) {
+        if (is_key(design, i))
+            dk_indexes_add(&keys, i);
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    dk_sql_columns(list, &table->columns, &keys);
+    if (keys.count > 0) {
+        g_ptr_array_insert(table->finishing_sql, 0,
+                           dk_sql_section(db->dialect, "before_indexing", NULL));
+        g_ptr_array_add(table->finishing_sql,
+                        dk_sql_section(db->dialect, "analyze", "table", table->sql, "columns",
+                                       list->str, NULL));
+    }
+}
+
 bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
                      GError **error)
 {
@@ -58,11 +83,8 @@ bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool
     for (size_t i = 0; i < design->columns.count; i++) {
         DkColumn column = design->columns.columns[i];
         column.not_null |= dk_indexes_contain(&design->primary_key, (int)i);
-        bool is_key = dk_indexes_contain(&design->primary_key, (int)i) ||
-                      dk_indexes_contain(&design->unique_index, (int)i) ||
-                      dk_indexes_contain(&design->plain_index, (int)i);
         g_string_append(body, i ? ",\n  " : "\n  ");
-        if (!define_column(db, table, &column, is_key, body, error))
+        if (!define_column(db, table, &column, is_key(design, (int)i), body, error))
             return false;
     }
     if (!check_name(db, table->name, "choose a shorter one", error))
@@ -79,15 +101,29 @@ bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool
     }
     plan_index(db, table, &design->unique_index, true);
     plan_index(db, table, &design->plain_index, false);
-    if (key->len > 0 || design->unique_index.count > 0)
-        g_ptr_array_add(table->finishing_sql,
-                        dk_sql_section(db->dialect, "analyze", "table", table->sql, NULL));
+    plan_analysis(db, table, design);
     bool all_key =
         design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
     return dk_db_run(db, error, all_key ? "create_key_table" : "create_table", "table", table->sql,
                      "body", body->str, NULL) &&
            (!db->dialect->ddl_commits || dk_table_finish(db, table, error)) &&
            dk_table_refresh(db, table, error);
+}
+
+bool dk_table_preset(DkDb *db, DkTable *table, int column, const DkValue *value, DkIndexes *preset,
+                     GError **error)
+{
+    const char *name = table->columns.columns[column].sql;
+    char *undo =
+        dk_sql_section(db->dialect, "drop_default", "table", table->sql, "column", name, NULL);
+    if (!undo)
+        return true;
+    g_ptr_array_add(table->finishing_sql, undo);
+    dk_indexes_add(preset, column);
+    g_autoptr(GString) literal = g_string_new(NULL);
+    dk_sql_literal(db->dialect, literal, value);
+    return dk_db_run(db, error, "set_default", "table", table->sql, "column", name, "value",
+                     literal->str, NULL);
 }
 
 bool dk_table_finish(DkDb *db, DkTable *table, GError **error)

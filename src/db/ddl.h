@@ -18,6 +18,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkTableDesign, dk_table_design_clear)
 bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
                      GError **error);
 
+/* Has a new table supply one value by itself until it is finished, which is quicker than sending it
+ * with every row. Where the database can, the column is added to `preset`. */
+bool dk_table_preset(DkDb *db, DkTable *table, int column, const DkValue *value, DkIndexes *preset,
+                     GError **error);
+
 bool dk_table_finish(DkDb *db, DkTable *table, GError **error);
 
 /* With `pretend`, only the description changes, and the column reads as NULL. */

@@ -89,6 +89,15 @@ char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkVa
                           column->sql, "value", literal->str, NULL);
 }
 
+char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, const char *relation,
+                          const DkValue *value)
+{
+    g_autoptr(GString) literal = g_string_new(NULL);
+    dk_sql_literal(dialect, literal, value);
+    return dk_sql_section(dialect, "compare_time", "column", column->sql, "relation", relation,
+                          "value", literal->str, NULL);
+}
+
 /* The section's text without its comment lines, or NULL. */
 static char *find_section(const char *dialect_name, const char *name)
 {

@@ -57,6 +57,10 @@ void dk_sql_columns(GString *sql, const DkSchema *schema, const DkIndexes *index
 /* The condition that `column` holds exactly `value`, whatever its collation. */
 char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkValue *value);
 
+/* `column OPERATOR value`, for a column of dates or timestamps. */
+char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, const char *relation,
+                          const DkValue *value);
+
 /* The section `name`, or NULL where the dialect has none or it is empty. The other arguments are
  * names and values, ending in NULL: {name} becomes the value itself, and {'name'} a literal. */
 char *dk_sql_section(const DkDialect *dialect, const char *name, ...) G_GNUC_NULL_TERMINATED;

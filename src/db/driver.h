@@ -81,6 +81,8 @@ typedef struct {
     bool (*scan)(DkDb *db, const DkScan *scan, GError **error);
     bool (*write)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                   int64_t *affected, GError **error);
+    /* Commits or rolls back. Optional: without it, the dialect's SQL does. */
+    bool (*end_transaction)(DkDb *db, bool commits, GError **error);
     bool (*in_transaction)(DkDb *db);
     bool (*is_connected)(DkDb *db);
     /* Whether a deferred constraint is broken now, where SQL cannot ask. Optional. */

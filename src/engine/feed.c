@@ -154,7 +154,8 @@ void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destinat
         last->source_zone = NULL; /* the first step has left it */
     field->steps[0].declared = field->declared && dk_kind_is_number(field->type.kind);
     for (size_t i = 0; i < field->step_count; i++)
-        field->steps[i].spelling = field->spelling;
+        field->steps[i].spelling =
+            field->settled ? field->spelling : (DkSpelling){.unsettled = true};
 }
 
 /* A malformed row is tied to a member only by key fields that come before anything that could

@@ -30,6 +30,7 @@ typedef struct {
     size_t field_count;
     size_t row_width;  /* of a typed row */
     int64_t row_count; /* 0 until a pass has counted */
+    bool needs_count;  /* rows are being rejected, and the limit on that depends on it */
 } DkFeed;
 
 /* Takes over `source`, and applies --ignore, --rename and --types. */

@@ -58,9 +58,14 @@ void dk_matcher_free(DkMatcher *matcher)
     g_free(matcher);
 }
 
-bool dk_matcher_add_incoming(DkMatcher *matcher, const DkIncoming *row, GError **error)
+bool dk_matcher_add_incoming(DkMatcher *matcher, const DkBuffer *rows, GError **error)
 {
-    return dk_buckets_add(matcher->incoming, row->key.high % DK_BUCKET_COUNT, row, error);
+    for (size_t i = 0; i < dk_buffer_count(rows, DkIncoming); i++) {
+        const DkIncoming *row = dk_buffer_items(rows, DkIncoming) + i;
+        if (!dk_buckets_add(matcher->incoming, row->key.high % DK_BUCKET_COUNT, row, error))
+            return false;
+    }
+    return true;
 }
 
 bool dk_matcher_add_stored(DkMatcher *matcher, DkStored row, GError **error)

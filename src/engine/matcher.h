@@ -85,9 +85,9 @@ DkMatcher *dk_matcher_new(size_t memory);
 void dk_matcher_free(DkMatcher *matcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkMatcher, dk_matcher_free)
 
-/* The two sides may be fed from two threads. Incoming rows must come in source order. The stored
- * side may be all rows, or only those that probing for the incoming keys found. */
-bool dk_matcher_add_incoming(DkMatcher *matcher, const DkIncoming *row, GError **error);
+/* The two sides may be fed from two threads. Incoming rows, as DkIncoming, come in source order.
+ * The stored side may be all rows, or only those that probing for the incoming keys found. */
+bool dk_matcher_add_incoming(DkMatcher *matcher, const DkBuffer *rows, GError **error);
 bool dk_matcher_add_stored(DkMatcher *matcher, DkStored row, GError **error);
 
 /* Gives each of the source's `positions` its verdict, and frees the two sides. */

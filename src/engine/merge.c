@@ -120,10 +120,11 @@ static bool run(DkMerge *merge, GError **error)
     DkTarget *target = merge->target;
     const DkPolicy *policy = merge->policy;
     bool remove_missing = false;
-    bool goes_straight_in =
-        target->key.count == 0 || (target->created && target->feed->source->unique_keys);
-    if (goes_straight_in ? !dk_survey(target->feed, target->step->run->threads, error)
-                         : !decide(merge, &remove_missing, error))
+    bool goes_straight_in = target->key.count == 0;
+    if (!goes_straight_in && target->created &&
+        !dk_merge_keys_are_unique(merge, &goes_straight_in, error))
+        return false;
+    if (!goes_straight_in && !decide(merge, &remove_missing, error))
         return false;
     if (policy->prepare && !policy->prepare(policy->context, merge->writer, error))
         return false;

@@ -27,7 +27,7 @@ typedef struct {
     bool unguarded;       /* the table is derived, so nothing in it can be lost */
     /* SQL conditions, or NULL. */
     const char *live;    /* the rows that are compared; NULL is all */
-    const char *past;    /* a member's other rows */
+    const char *past;    /* a member's other rows, and at least the notable ones */
     const char *notable; /* rows that `observe` must see, wherever they are */
     const char *scope;   /* the live rows that can be missing; NULL is all */
     DkIndexes observed;
@@ -64,6 +64,9 @@ typedef struct {
 
 /* Feeds both sides to the matcher, rejects the bad rows, and resolves. */
 bool dk_merge_compare(DkMerge *merge, GError **error);
+
+/* Finds out, from the keys alone, whether any is repeated. For a surveyed feed. */
+bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error);
 
 /* Gives each member that needs work to the policy, and writes the edits. */
 bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error);

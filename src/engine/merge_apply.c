@@ -2,6 +2,7 @@
 #include "engine/merge.h"
 
 #include "base/log.h"
+#include "engine/survey.h"
 
 enum {
     PENDING_BYTES = 16 * 1024 * 1024,
@@ -224,7 +225,7 @@ static void plan_reading(Applier *applier)
 
 bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
 {
-    const DkFeed *feed = merge->target->feed;
+    DkFeed *feed = merge->target->feed;
     const DkStep *step = feed->step;
     const int64_t *tally = merge->matcher ? merge->matcher->tally : NULL;
     bool has_changes =
@@ -238,10 +239,11 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
                    feed->row_count,
                    convert_batch,
                    take_changes,
-                   &applier};
-    bool done = (!remove_missing || remove_missing_members(&applier, error)) &&
-                (!has_changes || dk_pass_run(&pass, error)) && flush(&applier, error) &&
-                dk_writer_finish(merge->writer, error);
+                   .context = &applier};
+    bool done =
+        (!remove_missing || remove_missing_members(&applier, error)) &&
+        (!has_changes || (tally ? dk_pass_run(&pass, error) : dk_survey_pass(feed, pass, error))) &&
+        flush(&applier, error) && dk_writer_finish(merge->writer, error);
     dk_buffer_clear(&applier.changes);
     dk_arena_clear(&applier.arena);
     dk_schema_clear(&applier.select);

@@ -74,11 +74,8 @@ static bool take_fingerprints(void *context, DkParcel *parcel, GError **error)
         return dk_fail(error, "abandoned");
     side->rows += (int64_t)parcel->batch.rows;
     merge->target->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
-    for (size_t i = 0; i < dk_buffer_count(&parcel->results, DkIncoming); i++) {
-        if (!dk_matcher_add_incoming(merge->matcher,
-                                     dk_buffer_items(&parcel->results, DkIncoming) + i, error))
-            return false;
-    }
+    if (!dk_matcher_add_incoming(merge->matcher, &parcel->results, error))
+        return false;
     for (size_t i = 0; i < dk_buffer_count(&parcel->faults, DkFault); i++) {
         const DkFault *fault = dk_buffer_items(&parcel->faults, DkFault) + i;
         const DkRowOrigin *origin = dk_batch_origin(&parcel->batch, fault->row);
@@ -98,11 +95,13 @@ static void *read_source(void *context)
 {
     SourceSide *side = context;
     DkFeed *feed = side->merge->target->feed;
-    if (dk_survey(feed, side->threads, &side->error)) {
-        DkPass pass = {feed->source,      side->threads,     0,   "comparing", feed->row_count,
-                       fingerprint_batch, take_fingerprints, side};
-        dk_pass_run(&pass, &side->error);
-    }
+    DkPass pass = {feed->source,
+                   side->threads,
+                   .activity = "comparing",
+                   .work = fingerprint_batch,
+                   .take = take_fingerprints,
+                   .context = side};
+    dk_survey_pass(feed, pass, &side->error);
     side->failed = side->error != NULL;
     side->finished = true;
     return NULL;
@@ -216,18 +215,10 @@ static bool read_table(DkMerge *merge, const SourceSide *source, bool probe, GEr
     TableSide past = {.merge = merge, .source = source, .flags = DK_STORED_PAST};
     if (!scan_table(live, policy->live, probe ? &key : NULL, error))
         return false;
-    if (!policy->past)
-        return true;
-    if (probe) {
-        TableSide notable = past;
-        notable.only_observed = true;
-        return scan_table(past, policy->past, &key, error) &&
-               (!policy->notable || scan_table(notable, policy->notable, NULL, error));
-    }
-    g_autofree char *where = policy->notable
-                                 ? g_strdup_printf("(%s) OR (%s)", policy->past, policy->notable)
-                                 : g_strdup(policy->past);
-    return scan_table(past, where, NULL, error);
+    TableSide notable = {
+        .merge = merge, .source = source, .flags = DK_STORED_PAST, .only_observed = true};
+    return (!policy->past || scan_table(past, policy->past, probe ? &key : NULL, error)) &&
+           (!probe || !policy->notable || scan_table(notable, policy->notable, NULL, error));
 }
 
 /* Probing trusts the database's equality to find at least the equal rows. That does not hold for

@@ -47,7 +47,7 @@ static bool produce(Pipeline *pipeline)
 
     parcel->results.length = parcel->rows.length = parcel->faults.length = 0;
     dk_arena_reset(&parcel->arena);
-    if (has_rows && pass->work)
+    if (has_rows && pass->work && parcel->batch.first_position >= pass->start)
         pass->work(pass->context, parcel);
 
     g_mutex_lock(&pipeline->lock);
@@ -84,7 +84,8 @@ static bool take_all(Pipeline *pipeline, GError **error)
             return dk_fail_with(error, &slot->error);
         if (batch->rows == 0)
             return true;
-        if (!pass->take(pass->context, &slot->parcel, error))
+        if (batch->first_position >= pass->start &&
+            !pass->take(pass->context, &slot->parcel, error))
             return false;
         dk_progress(pass->activity, batch->first_position + (int64_t)batch->rows, pass->total_rows);
         g_mutex_lock(&pipeline->lock);

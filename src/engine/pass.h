@@ -24,6 +24,7 @@ typedef struct {
     /* Runs on the calling thread. */
     bool (*take)(void *context, DkParcel *parcel, GError **error);
     void *context;
+    int64_t start; /* batches before this position were taken by an earlier pass like this one */
 } DkPass;
 
 /* Reads the source from its start. */

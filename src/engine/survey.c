@@ -165,7 +165,7 @@ static bool conclude(const Survey *survey, GError **error)
 
 bool dk_survey(DkFeed *feed, int threads, GError **error)
 {
-    g_autofree Inquiry *inquiries = g_new0(Inquiry, feed->field_count);
+    g_autofree Inquiry *inquiries = g_new0(Inquiry, feed->field_count + 1);
     Survey survey = {feed, inquiries, 0};
     for (DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
         Inquiry *inquiry = &inquiries[survey.count];
@@ -178,13 +178,58 @@ bool dk_survey(DkFeed *feed, int threads, GError **error)
     }
     DkPass pass = {feed->source,   threads,       .activity = "surveying",
                    .work = gather, .take = merge, .context = &survey};
-    bool reads = survey.count > 0 && feed->step->run->mode != DK_RUN_CHECK;
+    bool reads = (survey.count > 0 || (feed->needs_count && !feed->row_count)) &&
+                 feed->step->run->mode != DK_RUN_CHECK;
     if ((reads && !dk_pass_run(&pass, error)) || !conclude(&survey, error))
         return false;
     for (DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
-        if (!field->settled && field->slot >= 0)
-            dk_feed_bind(feed, field, field->slot, &field->destination);
+        bool was_settled = field->settled;
         field->settled = true;
+        if (!was_settled && field->slot >= 0)
+            dk_feed_bind(feed, field, field->slot, &field->destination);
     }
     return true;
+}
+
+typedef struct {
+    DkFeed *feed;
+    const DkPass *pass;
+    int64_t resume_at; /* or -1 while nothing calls for the survey */
+} Gamble;
+
+static void work_unsurveyed(const void *context, DkParcel *parcel)
+{
+    const DkPass *pass = ((const Gamble *)context)->pass;
+    pass->work(pass->context, parcel);
+}
+
+static bool take_unsurveyed(void *context, DkParcel *parcel, GError **error)
+{
+    Gamble *gamble = context;
+    if (parcel->faults.length == 0 && !gamble->feed->needs_count)
+        return gamble->pass->take(gamble->pass->context, parcel, error);
+    gamble->resume_at = parcel->batch.first_position;
+    return false;
+}
+
+bool dk_survey_pass(DkFeed *feed, DkPass pass, GError **error)
+{
+    const DkOptions *options = feed->step->options;
+    if (!feed->row_count && !dk_option_given(options, "date-format") &&
+        !dk_option_given(options, "decimal-mark")) {
+        Gamble gamble = {feed, &pass, -1};
+        DkPass first = pass;
+        first.work = work_unsurveyed;
+        first.take = take_unsurveyed;
+        first.context = &gamble;
+        bool done = dk_pass_run(&first, error);
+        if (gamble.resume_at < 0)
+            return done;
+        pass.start = gamble.resume_at;
+    }
+    feed->needs_count = true;
+    if (!dk_survey(feed, pass.threads, error))
+        return false;
+    pass.total_rows = feed->row_count;
+    return dk_pass_run(&pass, error);
 }

@@ -180,6 +180,7 @@ static bool handle_refusal(DkWriter *writer, const Member *member, const GError 
     dk_writer_refuse(writer, member->position,
                      &(DkReason){code, step->db->refused_column, refusal->message});
     int64_t rejected = step->counts[DK_COUNT_REJECTED] + dk_refusals_count(&writer->refusals);
+    target->feed->needs_count = true;
     /* Finding each refused row is slow, so stop once the step is sure to fail. */
     return rejected < 1000 || target->feed->row_count == 0 ||
            dk_rejects_check(step, rejected, target->feed->row_count, error);

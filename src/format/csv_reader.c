@@ -27,6 +27,7 @@ typedef struct {
     Place next;
     int64_t end;         /* of the text */
     int64_t content_end; /* after which there are only blank lines */
+    int64_t valid_end;   /* an earlier pass found all before it to be UTF-8 */
     size_t header_field_count;
     size_t padded_field_count;
     DkValue *header; /* as written; NULL where the file has none */
@@ -115,7 +116,11 @@ static void apply_nulls(const char *const *nulls, DkValue *cells, size_t width)
 static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
 {
     DkCsvScanner *scanner = &reader->scanner;
-    size_t valid = dk_text_valid_length(scanner->text, scanner->length);
+    size_t valid = scanner->length;
+    if (reader->next.offset + (int64_t)valid > reader->valid_end)
+        valid = dk_text_valid_length(scanner->text, scanner->length);
+    if (reader->next.offset <= reader->valid_end)
+        reader->valid_end = MAX(reader->valid_end, reader->next.offset + (int64_t)valid);
     while (batch->rows == 0 || !dk_batch_is_full(batch)) {
         DkValue *cells = (void *)dk_buffer_reserve(&batch->cells, batch->width * sizeof *cells);
         DkCsvRecord record;
@@ -290,6 +295,7 @@ DkSource *dk_csv_open(const char *path, const DkCsvOptions *options, GError **er
     if (!find_first_row(reader, error))
         return NULL;
     reader->first_row = reader->next;
+    reader->valid_end = reader->next.offset;
     reader_rewind(source);
     return g_steal_pointer(&source);
 }

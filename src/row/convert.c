@@ -22,6 +22,9 @@ static DkMisfit read_decimal(const DkConverter *converter, DkValue *value, DkAre
     const DkType *type = &converter->type;
     bool comma = converter->spelling.decimal_comma;
     size_t point = dk_decimal_point(value->text, value->length);
+    if (converter->spelling.unsettled &&
+        (point == 0 || dk_decimal_could_be_grouped(value->text, value->length, point)))
+        return DK_UNSETTLED;
     if (point == value->length ? point > 0 : point > 0 && !comma) {
         value->kind = DK_DECIMAL;
         return DK_FITS;
@@ -64,7 +67,8 @@ static DkMisfit as_decimal(const DkConverter *converter, DkValue *value, DkArena
 static DkMisfit to_integer(const DkConverter *converter, DkValue *value, DkArena *arena)
 {
     int64_t integer = value->integer;
-    if (value->kind != DK_INTEGER) {
+    if (value->kind != DK_INTEGER &&
+        !(value->kind == DK_TEXT && dk_integer_read_plain(value->text, value->length, &integer))) {
         DkMisfit misfit = as_decimal(converter, value, arena);
         if (misfit)
             return misfit;
@@ -193,7 +197,7 @@ static DkMisfit read_moment(const DkSpelling *spelling, DkValue value, DkMoment 
     if (dk_moment_read(value.text, value.length, spelling->day_order, moment))
         return moment->short_year ? DK_SHORT_YEAR : DK_FITS;
     if (!is_word(&value, "infinity") && !is_word(&value, "-infinity"))
-        return DK_NOT_A_DATE;
+        return spelling->unsettled ? DK_UNSETTLED : DK_NOT_A_DATE;
     *moment = (DkMoment){.time = value.text[0] == '-' ? DK_ENDLESS_PAST : DK_ENDLESS_FUTURE};
     return DK_FITS;
 }

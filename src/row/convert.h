@@ -6,6 +6,7 @@
 
 /* How one source column writes its dates and numbers. Zeroed, it is the machines' way. */
 typedef struct {
+    bool unsettled; /* so only values that every settling reads alike are converted */
     bool decimal_comma;
     DkDayOrder day_order;
     const char *const *patterns; /* from --date-format, tried first; or NULL */
@@ -22,6 +23,7 @@ typedef struct {
 
 typedef enum {
     DK_FITS,
+    DK_UNSETTLED,
     DK_NOT_A_NUMBER,
     DK_LOOKS_LIKE_A_CODE,
     DK_HAS_FRACTION,
@@ -45,6 +47,9 @@ static inline DkMisfit dk_convert(const DkConverter *converter, DkValue *value, 
     const DkType *type = &converter->type;
     if (value->kind == DK_NULL ||
         (value->kind == DK_TEXT && type->kind == DK_TEXT && !type->length && !type->empty_is_null))
+        return DK_FITS;
+    if (value->kind == DK_INTEGER && type->kind == DK_INTEGER && !converter->words &&
+        (!type->maximum || (value->integer >= type->minimum && value->integer <= type->maximum)))
         return DK_FITS;
     return dk_convert_slowly(converter, value, arena);
 }

@@ -32,10 +32,8 @@ static DkSeen number_form(DkEvidence *evidence, const DkQuestion *question, cons
     size_t point = dk_decimal_point(value->text, value->length);
     if (point > 0 && point == value->length)
         return whole_form(value->text, value->length);
-    size_t first = point > 0 && value->text[0] == '-';
     if (point > 0 && question->decimal_mark != ',' && value->length <= MOST_DIGITS) {
-        bool could_be_grouped =
-            value->length - point == 4 && point - first <= 3 && value->text[first] != '0';
+        bool could_be_grouped = dk_decimal_could_be_grouped(value->text, value->length, point);
         evidence->has_fraction |= !could_be_grouped || question->decimal_mark;
         return could_be_grouped && !question->decimal_mark ? DK_SEEN_MAYBE_POINT : DK_SEEN_POINT;
     }

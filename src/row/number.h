@@ -12,6 +12,29 @@ enum {
 /* Where the point is in a decimal (its length where it has none), or 0 for any other text. */
 size_t dk_decimal_point(const char *text, size_t length);
 
+/* Whether a decimal such as 1.234, with its point at `point`, could be a whole number in groups. */
+static inline bool dk_decimal_could_be_grouped(const char *text, size_t length, size_t point)
+{
+    size_t first = text[0] == '-';
+    return length - point == 4 && point - first <= 3 && text[first] != '0';
+}
+
+/* Reads the commonest kind of number: up to 18 digits, with no sign and no leading zero. */
+static inline bool dk_integer_read_plain(const char *text, size_t length, int64_t *integer)
+{
+    if (length == 0 || length > 18 || (text[0] == '0' && length > 1))
+        return false;
+    uint64_t number = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned digit = (unsigned char)(text[i] - '0');
+        if (digit > 9)
+            return false;
+        number = number * 10 + digit;
+    }
+    *integer = (int64_t)number;
+    return true;
+}
+
 /* The length without trailing zeros after the point. */
 size_t dk_decimal_trimmed_length(const char *text, size_t length);
 

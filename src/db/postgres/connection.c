@@ -172,9 +172,15 @@ static void add_setting(GPtrArray *names, GPtrArray *values, const char *name, c
 
 DkDb *dk_postgres_connect(const DkAddress *address, GError **error)
 {
-    static const DkDriver driver = {dk_postgres_query, dk_postgres_scan,   dk_postgres_write,
-                                    in_transaction,    is_connected,       NULL,
-                                    close_connection,  .batch_rows = 16384};
+    static const DkDriver driver = {
+        .query = dk_postgres_query,
+        .scan = dk_postgres_scan,
+        .write = dk_postgres_write,
+        .in_transaction = in_transaction,
+        .is_connected = is_connected,
+        .close = close_connection,
+        .batch_rows = 32768,
+    };
     /* libpq's own complaint would quote the URL, password and all. */
     PQconninfoOption *parsed = PQconninfoParse(address->url, NULL);
     PQconninfoFree(parsed);

@@ -33,7 +33,7 @@ bool dk_postgres_receive(DkPostgres *postgres, DkRowHandler on_row, void *contex
 /* Gives up the statement that is under way. */
 void dk_postgres_abandon(DkPostgres *postgres);
 
-/* Adds one array parameter, of `count` values that `value_at` gives, and appends its $N::type[]. */
+/* Adds one array parameter, of `count` values that `value_at` gives, and appends its SQL. */
 typedef const DkValue *(*DkValueAt)(const void *rows, size_t row, size_t column);
 void dk_postgres_array(GString *sql, GPtrArray *parameters, const DkType *type, DkValueAt value_at,
                        const void *rows, size_t count, size_t column);

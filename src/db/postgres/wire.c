@@ -191,8 +191,10 @@ void dk_postgres_array(GString *sql, GPtrArray *parameters, const DkType *type, 
     dk_buffer_append(&out, "}", 2);
     g_ptr_array_add(parameters, out.data);
     /* An array of arrays would be flattened, so those types travel as text. */
-    g_string_append_printf(sql, "$%u::%s[]", parameters->len,
-                           type->declared ? "text" : type->native);
+    const char *element = type->declared ? "text" : type->native;
+    /* The subquery hides the length from the planner, which would scan a whole table rather than
+     * fetch one row in a hundred. */
+    g_string_append_printf(sql, "(SELECT $%u::%s[])::%s[]", parameters->len, element, element);
 }
 
 static DkValue unescape_field(char *start, const char *end)

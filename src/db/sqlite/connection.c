@@ -63,6 +63,15 @@ static bool in_transaction(DkDb *db)
     return !sqlite3_get_autocommit(((DkSqlite *)db)->handle);
 }
 
+static bool end_transaction(DkDb *db, bool commits, GError **error)
+{
+    DkSqlite *sqlite = (DkSqlite *)db;
+    return (dk_sqlite_stop_flushing(sqlite, commits, error) || !commits) &&
+           (sqlite3_exec(sqlite->handle, commits ? "COMMIT" : "ROLLBACK", NULL, NULL, NULL) ==
+                SQLITE_OK ||
+            dk_sqlite_fail(sqlite, error));
+}
+
 static bool is_connected(DkDb *db G_GNUC_UNUSED)
 {
     return true;
@@ -79,9 +88,11 @@ static bool has_deferred_violations(DkDb *db)
 static void close_connection(DkDb *db)
 {
     DkSqlite *sqlite = (DkSqlite *)db;
+    dk_sqlite_stop_flushing(sqlite, false, NULL);
     g_hash_table_unref(sqlite->statements);
     sqlite3_close(sqlite->handle);
     dk_arena_clear(&sqlite->arena);
+    dk_indexes_clear(&sqlite->offered_widths);
     g_clear_error(&sqlite->wait_error);
 }
 
@@ -124,9 +135,17 @@ static bool apply_options(DkSqlite *sqlite, const char *const *options, GError *
 
 DkDb *dk_sqlite_connect(const DkAddress *address, GError **error)
 {
-    static const DkDriver driver = {dk_sqlite_query,  dk_sqlite_scan,    dk_sqlite_write,
-                                    in_transaction,   is_connected,      has_deferred_violations,
-                                    close_connection, .batch_rows = 2048};
+    static const DkDriver driver = {
+        .query = dk_sqlite_query,
+        .scan = dk_sqlite_scan,
+        .write = dk_sqlite_write,
+        .end_transaction = end_transaction,
+        .in_transaction = in_transaction,
+        .is_connected = is_connected,
+        .has_deferred_violations = has_deferred_violations,
+        .close = close_connection,
+        .batch_rows = 2048,
+    };
     const char *given = address->url + strlen("sqlite:");
     g_autofree char *path = dk_path_resolve(address->folder, given);
     g_autofree char *folder = g_path_get_dirname(path);

@@ -6,12 +6,24 @@
 #include <sqlite3.h>
 
 typedef struct {
+    DkValue *const *rows;
+    size_t count;
+    const int *columns;
+} DkSqliteRows;
+
+typedef struct DkSqliteFlusher DkSqliteFlusher;
+
+typedef struct {
     DkDb db;
     sqlite3 *handle;
     GHashTable *statements; /* prepared, by their SQL */
     DkArena arena;          /* for the text of bound values */
     GError *wait_error;     /* why waiting for a lock was given up */
     bool cache_is_large;
+    size_t rows_written; /* in this transaction */
+    DkSqliteFlusher *flusher;
+    DkSqliteRows offered; /* what the tables of rows hold now */
+    DkIndexes offered_widths;
 } DkSqlite;
 
 /* Sets the library up, before its first use. */
@@ -26,6 +38,12 @@ sqlite3_stmt *dk_sqlite_prepare(DkSqlite *sqlite, const char *sql, GError **erro
 /* Binds a value as SQLite stores it. Text must last until the statement has run. */
 void dk_sqlite_bind(sqlite3_stmt *statement, int index, const DkValue *value, DkArena *arena);
 
+/* The same for the result of a call. */
+void dk_sqlite_result(sqlite3_context *call, const DkValue *value, DkArena *arena);
+
+/* The name of a virtual table of `width` columns that holds the offered rows. */
+const char *dk_sqlite_rows_table(DkSqlite *sqlite, size_t width);
+
 /* A view of one of SQLite's values. */
 DkValue dk_sqlite_value(sqlite3_value *value);
 
@@ -34,6 +52,9 @@ void dk_sqlite_match(GString *sql, const DkSchema *columns);
 
 /* Keeps pages in memory from here on, for work that comes back to them. */
 void dk_sqlite_enlarge_cache(DkSqlite *sqlite);
+
+void dk_sqlite_start_flushing(DkSqlite *sqlite);
+bool dk_sqlite_stop_flushing(DkSqlite *sqlite, bool commits, GError **error);
 
 bool dk_sqlite_query(DkDb *db, DkQuery *query, GError **error);
 bool dk_sqlite_scan(DkDb *db, const DkScan *scan, GError **error);

@@ -3,57 +3,71 @@
 #include "row/calendar.h"
 #include "row/number.h"
 
-static void bind_text(sqlite3_stmt *statement, int index, const char *text, size_t length)
-{
-    sqlite3_bind_text(statement, index, length ? text : "", (int)length, SQLITE_STATIC);
-}
-
-static void bind_decimal(sqlite3_stmt *statement, int index, const DkValue *value)
+static DkValue stored_decimal(const DkValue *value)
 {
     size_t length = dk_decimal_trimmed_length(value->text, value->length);
     int64_t integer;
     if (!dk_decimal_fits_machine(value->text, length))
-        bind_text(statement, index, value->text, length);
-    else if (!memchr(value->text, '.', length) &&
-             dk_decimal_to_integer(value->text, length, &integer))
-        sqlite3_bind_int64(statement, index, integer);
-    else
-        sqlite3_bind_double(statement, index, dk_decimal_to_float(value->text, length));
+        return dk_bytes(DK_TEXT, value->text, length);
+    if (!memchr(value->text, '.', length) && dk_decimal_to_integer(value->text, length, &integer))
+        return dk_integer(integer);
+    return dk_float(dk_decimal_to_float(value->text, length));
 }
 
-void dk_sqlite_bind(sqlite3_stmt *statement, int index, const DkValue *value, DkArena *arena)
+/* The value as one of SQLite's own five kinds. */
+static inline DkValue stored_form(const DkValue *value, DkArena *arena)
 {
     char *text;
     switch (value->kind) {
     case DK_NULL:
-        sqlite3_bind_null(statement, index);
-        break;
     case DK_INTEGER:
-    case DK_BOOLEAN:
-        sqlite3_bind_int64(statement, index, value->integer);
-        break;
     case DK_FLOAT:
-        sqlite3_bind_double(statement, index, value->real);
-        break;
+        return *value;
+    case DK_BOOLEAN:
+        return dk_integer(value->integer);
     case DK_DECIMAL:
-        bind_decimal(statement, index, value);
-        break;
+        return stored_decimal(value);
     case DK_DATE:
         text = dk_arena_alloc(arena, DK_TIMESTAMP_SIZE);
-        bind_text(statement, index, text, dk_date_format(value->integer, text));
-        break;
+        return dk_bytes(DK_TEXT, text, dk_date_format(value->integer, text));
     case DK_TIMESTAMP:
     case DK_INSTANT:
         text = dk_arena_alloc(arena, DK_TIMESTAMP_SIZE);
-        bind_text(statement, index, text, dk_timestamp_format(value->integer, text));
-        break;
-    case DK_BINARY:
-        sqlite3_bind_blob(statement, index, value->length ? value->text : "", (int)value->length,
-                          SQLITE_STATIC);
-        break;
-    default:
-        bind_text(statement, index, value->text, value->length);
+        return dk_bytes(DK_TEXT, text, dk_timestamp_format(value->integer, text));
+    default: /* SQLite takes a null pointer for NULL */
+        return dk_bytes(value->kind == DK_BINARY ? DK_BINARY : DK_TEXT,
+                        value->length ? value->text : "", value->length);
     }
+}
+
+void dk_sqlite_bind(sqlite3_stmt *statement, int index, const DkValue *value, DkArena *arena)
+{
+    DkValue stored = stored_form(value, arena);
+    if (stored.kind == DK_TEXT)
+        sqlite3_bind_text(statement, index, stored.text, (int)stored.length, SQLITE_STATIC);
+    else if (stored.kind == DK_INTEGER)
+        sqlite3_bind_int64(statement, index, stored.integer);
+    else if (stored.kind == DK_FLOAT)
+        sqlite3_bind_double(statement, index, stored.real);
+    else if (stored.kind == DK_BINARY)
+        sqlite3_bind_blob(statement, index, stored.text, (int)stored.length, SQLITE_STATIC);
+    else
+        sqlite3_bind_null(statement, index);
+}
+
+void dk_sqlite_result(sqlite3_context *call, const DkValue *value, DkArena *arena)
+{
+    DkValue stored = stored_form(value, arena);
+    if (stored.kind == DK_TEXT)
+        sqlite3_result_text(call, stored.text, (int)stored.length, SQLITE_STATIC);
+    else if (stored.kind == DK_INTEGER)
+        sqlite3_result_int64(call, stored.integer);
+    else if (stored.kind == DK_FLOAT)
+        sqlite3_result_double(call, stored.real);
+    else if (stored.kind == DK_BINARY)
+        sqlite3_result_blob(call, stored.text, (int)stored.length, SQLITE_STATIC);
+    else
+        sqlite3_result_null(call);
 }
 
 DkValue dk_sqlite_value(sqlite3_value *value)

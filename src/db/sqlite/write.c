@@ -1,10 +1,11 @@
 #include "db/sqlite/connection.h"
 
 enum {
-    VALUES_PER_INSERT = 768
+    MISSES_OF_AN_APPEND = 64,
+    ROWS_OF_A_LARGE_TRANSACTION = 4000,
 };
 
-static char *statement_for(const DkShape *shape, size_t rows)
+static char *statement_for(DkSqlite *sqlite, const DkShape *shape)
 {
     const DkTable *table = shape->table;
     /* The table's own ON CONFLICT would drop or replace rows in silence. */
@@ -13,13 +14,8 @@ static char *statement_for(const DkShape *shape, size_t rows)
     if (shape->kind == DK_INSERT) {
         g_string_printf(sql, "INSERT%s INTO %s (", policy, table->sql);
         dk_sql_columns(sql, &table->columns, &shape->columns);
-        g_string_append(sql, ") VALUES ");
-        for (size_t row = 0; row < rows; row++) {
-            g_string_append(sql, row ? ",(?" : "(?");
-            for (size_t i = 1; i < shape->columns.count; i++)
-                g_string_append(sql, ",?");
-            g_string_append_c(sql, ')');
-        }
+        g_string_append_printf(sql, ") SELECT * FROM %s",
+                               dk_sqlite_rows_table(sqlite, shape->columns.count));
         return g_string_free(sql, FALSE);
     }
     if (shape->kind == DK_DELETE)
@@ -35,40 +31,54 @@ static char *statement_for(const DkShape *shape, size_t rows)
     return g_string_free(sql, FALSE);
 }
 
-/* Writes `count` rows, `per_statement` at a time. */
-static bool write_groups(DkSqlite *sqlite, const DkShape *shape, DkValue *const *rows, size_t count,
-                         size_t per_statement, int64_t *affected, GError **error)
+static bool run(DkSqlite *sqlite, sqlite3_stmt *statement, int64_t *affected, GError **error)
 {
-    if (count == 0)
-        return true;
-    g_autofree char *sql = statement_for(shape, per_statement);
-    sqlite3_stmt *statement = dk_sqlite_prepare(sqlite, sql, error);
-    const DkTable *table = shape->table;
-    size_t locator_width = shape->kind == DK_INSERT ? 0 : table->locator.count;
-    bool done = statement != NULL;
-    for (DkValue *const *row = rows; done && row < rows + count;) {
-        int index = 1;
-        dk_arena_reset(&sqlite->arena);
-        for (DkValue *const *end = row + per_statement; row < end; row++) {
-            for (size_t i = 0; i < shape->columns.count; i++)
-                dk_sqlite_bind(statement, index++, *row + shape->columns.items[i], &sqlite->arena);
-            for (size_t i = 0; i < locator_width; i++)
-                dk_sqlite_bind(statement, index++, *row + table->columns.count + i, &sqlite->arena);
-        }
-        done = sqlite3_step(statement) == SQLITE_DONE || dk_sqlite_fail(sqlite, error);
-        *affected += sqlite3_changes64(sqlite->handle);
-        sqlite3_reset(statement);
-    }
+    bool done = sqlite3_step(statement) == SQLITE_DONE || dk_sqlite_fail(sqlite, error);
+    *affected += sqlite3_changes64(sqlite->handle);
+    sqlite3_reset(statement);
+    dk_arena_reset(&sqlite->arena);
     return done;
+}
+
+static int take_cache_misses(DkSqlite *sqlite)
+{
+    int misses = 0;
+    int unused;
+    sqlite3_db_status(sqlite->handle, SQLITE_DBSTATUS_CACHE_MISS, &misses, &unused, true);
+    return misses;
 }
 
 bool dk_sqlite_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                      int64_t *affected, GError **error)
 {
     DkSqlite *sqlite = (DkSqlite *)db;
+    const DkTable *table = shape->table;
+    g_autofree char *sql = statement_for(sqlite, shape);
+    sqlite3_stmt *statement = dk_sqlite_prepare(sqlite, sql, error);
+    if (!statement)
+        return false;
+    sqlite->rows_written += count;
+    if (sqlite->rows_written >= ROWS_OF_A_LARGE_TRANSACTION)
+        dk_sqlite_start_flushing(sqlite);
+    if (shape->kind == DK_INSERT) {
+        take_cache_misses(sqlite);
+        sqlite->offered = (DkSqliteRows){rows, count, shape->columns.items};
+        bool done = run(sqlite, statement, affected, error);
+        sqlite->offered = (DkSqliteRows){0};
+        /* Rows in key order never come back to a page, and do best with a small cache. */
+        if (take_cache_misses(sqlite) > MISSES_OF_AN_APPEND)
+            dk_sqlite_enlarge_cache(sqlite);
+        return done;
+    }
     dk_sqlite_enlarge_cache(sqlite);
-    size_t group = shape->kind == DK_INSERT ? MAX(VALUES_PER_INSERT / shape->columns.count, 1) : 1;
-    size_t grouped = count - count % group;
-    return write_groups(sqlite, shape, rows, grouped, group, affected, error) &&
-           write_groups(sqlite, shape, rows + grouped, count - grouped, 1, affected, error);
+    for (DkValue *const *row = rows; row < rows + count; row++) {
+        int index = 1;
+        for (size_t i = 0; i < shape->columns.count; i++)
+            dk_sqlite_bind(statement, index++, *row + shape->columns.items[i], &sqlite->arena);
+        for (size_t i = 0; i < table->locator.count; i++)
+            dk_sqlite_bind(statement, index++, *row + table->columns.count + i, &sqlite->arena);
+        if (!run(sqlite, statement, affected, error))
+            return false;
+    }
+    return true;
 }

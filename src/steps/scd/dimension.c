@@ -177,6 +177,7 @@ bool dk_dimension_bind(DkDimension *dimension, GError **error)
 void dk_dimension_clear(DkDimension *dimension)
 {
     dk_indexes_clear(&dimension->carried);
+    dk_indexes_clear(&dimension->preset);
     dk_arena_clear(&dimension->arena);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     DkTarget *target;
     DkHistoryRules rules;
     DkIndexes carried; /* columns that the source lacks, which new versions inherit */
+    DkIndexes preset;  /* columns that a new table fills in by itself */
     DkArena arena;
     int64_t first_surrogate; /* the first that this run may give out */
     int64_t next_surrogate;

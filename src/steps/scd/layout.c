@@ -226,11 +226,8 @@ void dk_layout_columns(const DkHistoryRules *rules, DkIndexes *columns)
 char *dk_layout_open_sql(const DkDialect *dialect, const DkTable *table,
                          const DkHistoryRules *rules)
 {
-    const char *column = table->columns.columns[rules->valid_to].sql;
+    const DkColumn *column = &table->columns.columns[rules->valid_to];
     DkValue day = dk_whole(DK_DATE, dk_history_open_day(rules));
-    GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "(%s >= ", column);
-    dk_sql_literal(dialect, sql, &day);
-    g_string_append_printf(sql, " OR %s IS NULL)", column);
-    return g_string_free(sql, FALSE);
+    g_autofree char *is_late = dk_sql_compare_time(dialect, column, ">=", &day);
+    return g_strdup_printf("(%s OR %s IS NULL)", is_late, column->sql);
 }

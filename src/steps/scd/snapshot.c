@@ -84,9 +84,32 @@ static bool check_time(void *context, GError **error)
                    is_far ? ", or say with --open-end where its current versions end" : "");
 }
 
+/* In a first load, every version has the same number, times and flags. */
+static bool preset_own_columns(Snapshot *snapshot, GError **error)
+{
+    DkDimension *dimension = snapshot->dimension;
+    const DkTarget *target = dimension->target;
+    g_autofree DkValue *row = g_new0(DkValue, dimension->rules.width);
+    DkVersion version;
+    size_t count = 0;
+    dk_history_apply(&dimension->rules, &version, &count, row, snapshot->at, NULL);
+    g_auto(DkIndexes) own = {0};
+    dk_layout_columns(&dimension->rules, &own);
+    for (size_t i = 0; i < own.count; i++) {
+        if (!dk_table_preset(target->step->db, target->table, own.items[i], &row[own.items[i]],
+                             &dimension->preset, error))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare(void *context, DkWriter *writer, GError **error)
 {
-    return dk_dimension_start_writing(((Snapshot *)context)->dimension, writer, error);
+    Snapshot *snapshot = context;
+    const DkTarget *target = snapshot->dimension->target;
+    return (!target->created || !dk_step_writes(target->step) ||
+            preset_own_columns(snapshot, error)) &&
+           dk_dimension_start_writing(snapshot->dimension, writer, error);
 }
 
 static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *arena)
@@ -159,13 +182,14 @@ static Conditions write_conditions(const Snapshot *snapshot)
         g_string_append_printf(live, " AND (%s IS NULL OR NOT (%s))", columns[rules->deleted].sql,
                                marked);
     }
-    g_autoptr(GString) at = g_string_new(NULL);
-    dk_sql_literal(dialect, at, &snapshot->at);
+    g_autofree char *starts_later =
+        dk_sql_compare_time(dialect, &columns[rules->valid_from], ">", &snapshot->at);
+    g_autofree char *ends_later =
+        dk_sql_compare_time(dialect, &columns[rules->valid_to], ">", &snapshot->at);
     return (Conditions){
         g_strdup_printf("%s AND %s", live->str, members),
-        g_strdup_printf("NOT (%s) AND %s", live->str, members),
-        g_strdup_printf("(%s > %s OR (NOT %s AND %s > %s)) AND %s", columns[rules->valid_from].sql,
-                        at->str, open, columns[rules->valid_to].sql, at->str, members),
+        g_strdup_printf("(NOT (%s) OR %s) AND %s", live->str, starts_later, members),
+        g_strdup_printf("(%s OR (NOT %s AND %s)) AND %s", starts_later, open, ends_later, members),
     };
 }
 

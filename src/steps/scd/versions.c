@@ -42,7 +42,12 @@ bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError
     add_if_present(&columns, rules->surrogate);
     for (size_t i = 0; i < target->key.count; i++)
         dk_indexes_add(&columns, target->key.items[i]);
-    list_touched(rules, DK_TOUCHED_ANY, &columns);
+    g_auto(DkIndexes) all = {0};
+    list_touched(rules, DK_TOUCHED_ANY, &all);
+    for (size_t i = 0; i < all.count; i++) {
+        if (!dk_indexes_contain(&dimension->preset, all.items[i]))
+            dk_indexes_add(&columns, all.items[i]);
+    }
     dimension->insert_member = dimension->insert_version =
         dk_writer_shape(writer, DK_INSERT, &columns);
     for (size_t i = 0; i < dimension->carried.count; i++)
