@@ -22,7 +22,7 @@ CLEANFILES = resources.c
 EXTRA_DIST = $(embedded) autogen.sh build-aux/embed
 
 # Each tool is the one program under its own name.
-tools = init run check date periods load scd sql
+tools = init run check date periods load scd sql runs state
 
 install-exec-hook:
 	cd "$(DESTDIR)$(bindir)" && for tool in $(tools); do \

@@ -78,6 +78,11 @@ bool dk_check_duration(const char *text, GError **error)
            dk_usage(error, "\"%s\" is not a duration such as 90s, 15m, 2h or 1d", text);
 }
 
+bool dk_check_overlap(const char *text, GError **error)
+{
+    return (*text != '-' && dk_decimal_point(text, strlen(text))) || dk_check_duration(text, error);
+}
+
 static bool read_moment(const char *text, DkMoment *moment)
 {
     return dk_moment_read(text, strlen(text), DK_ORDER_NONE, moment) && !moment->short_year;

@@ -19,6 +19,9 @@ int64_t dk_read_size(const char *text);
 bool dk_check_duration(const char *text, GError **error);
 int64_t dk_read_duration(const char *text);
 
+/* A duration, or a plain amount. */
+bool dk_check_overlap(const char *text, GError **error);
+
 /* Days from 1970. */
 bool dk_check_date(const char *text, GError **error);
 int64_t dk_read_date(const char *text);

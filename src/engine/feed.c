@@ -23,7 +23,8 @@ void dk_feed_free(DkFeed *feed)
 static void list_fields(const DkFeed *feed, DkSchema *names)
 {
     for (size_t i = 0; i < feed->field_count; i++)
-        dk_schema_add(names, feed->fields[i].name, feed->fields[i].type);
+        dk_schema_add(names, feed->fields[i].is_view ? "" : feed->fields[i].name,
+                      feed->fields[i].type);
 }
 
 DkField *dk_feed_find(const DkFeed *feed, const char *name)
@@ -41,13 +42,12 @@ DkField *dk_feed_require(const DkFeed *feed, const char *name, const char *optio
 
 static bool add_fields(DkFeed *feed, GError **error)
 {
-    const DkOptions *options = feed->step->options;
+    const DkOptions *options = feed->options;
     const DkSource *source = feed->source;
     for (const char *const *name = dk_option_list(options, "ignore"); name && *name; name++) {
-        int index = dk_schema_require(&source->schema, *name, "ignore", source->name, error);
-        if (index < 0)
-            return false;
-        feed->ignored[index] = true;
+        int index = dk_schema_find(&source->schema, *name);
+        if (index >= 0)
+            feed->ignored[index] = true;
     }
     feed->fields = g_new(DkField, source->schema.count);
     for (size_t i = 0; i < source->schema.count; i++) {
@@ -63,21 +63,20 @@ static bool add_fields(DkFeed *feed, GError **error)
     return feed->field_count > 0 || dk_fail(error, "%s has no columns to read", source->name);
 }
 
-static bool rename_fields(DkFeed *feed, GError **error)
+static void rename_fields(DkFeed *feed)
 {
     g_auto(DkSchema) before = {0}; /* so that two names can be swapped */
     list_fields(feed, &before);
-    const char *const *pair = dk_option_list(feed->step->options, "rename");
+    const char *const *pair = dk_option_list(feed->options, "rename");
     for (; pair && *pair; pair++) {
         const char *new_name;
         g_autofree char *old_name = dk_pair_split(*pair, &new_name);
-        int index = dk_schema_require(&before, old_name, "rename", feed->source->name, error);
+        int index = dk_schema_find(&before, old_name);
         if (index < 0)
-            return false;
+            continue;
         g_free(feed->fields[index].name);
         feed->fields[index].name = g_strstrip(g_strdup(new_name));
     }
-    return true;
 }
 
 static bool check_names_differ(const DkFeed *feed, GError **error)
@@ -92,32 +91,57 @@ static bool check_names_differ(const DkFeed *feed, GError **error)
     return true;
 }
 
-static bool declare_types(DkFeed *feed, GError **error)
+static void declare(DkField *field, const char *kind)
 {
-    const char *const *pair = dk_option_list(feed->step->options, "types");
-    for (; pair && *pair; pair++) {
+    field->type = (DkType){.kind = dk_kind_from_name(kind)};
+    field->declared = true;
+}
+
+static void declare_types(DkFeed *feed)
+{
+    for (const char *const *pair = dk_option_list(feed->options, "types"); pair && *pair; pair++) {
         const char *kind;
         g_autofree char *name = dk_pair_split(*pair, &kind);
-        DkField *field = dk_feed_require(feed, name, "types", error);
-        if (!field)
-            return false;
-        field->type = (DkType){.kind = dk_kind_from_name(kind)};
-        field->declared = true;
+        DkField *field = dk_feed_find(feed, name);
+        if (field)
+            declare(field, kind);
+    }
+}
+
+bool dk_feed_check_names(const DkFeed *feed, const DkFeed *other, GError **error)
+{
+    static const char *const options[] = {"ignore", "rename", "types"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        bool is_after_renaming = g_str_equal(options[i], "types");
+        for (const char *const *item = dk_option_list(feed->options, options[i]); item && *item;
+             item++) {
+            const char *value;
+            g_autofree char *name = i == 0 ? g_strdup(*item) : dk_pair_split(*item, &value);
+            if (other && (is_after_renaming ? dk_feed_find(other, name) != NULL
+                                            : dk_schema_find(&other->source->schema, name) >= 0))
+                continue;
+            if (is_after_renaming ? !dk_feed_require(feed, name, options[i], error)
+                                  : dk_schema_require(&feed->source->schema, name, options[i],
+                                                      feed->source->name, error) < 0)
+                return false;
+        }
     }
     return true;
 }
 
-DkFeed *dk_feed_new(DkStep *step, DkSource *source, GError **error)
+DkFeed *dk_feed_new(DkStep *step, const DkOptions *options, DkSource *source, GError **error)
 {
     g_autoptr(DkFeed) feed = g_new0(DkFeed, 1);
     feed->step = step;
+    feed->options = options;
     feed->source = source;
     feed->original_width = source->schema.count;
     feed->ignored = g_new0(bool, source->schema.count + 1);
-    if (!add_fields(feed, error) || !rename_fields(feed, error) ||
-        !check_names_differ(feed, error) || !declare_types(feed, error))
+    if (!add_fields(feed, error))
         return NULL;
-    return g_steal_pointer(&feed);
+    rename_fields(feed);
+    declare_types(feed);
+    return check_names_differ(feed, error) ? g_steal_pointer(&feed) : NULL;
 }
 
 DkSource *dk_feed_new_store(const DkFeed *feed)
@@ -138,11 +162,53 @@ void dk_feed_replace_source(DkFeed *feed, DkSource *store)
     feed->row_count = 0;
 }
 
+static DkField *append_field(DkFeed *feed, DkField field)
+{
+    feed->fields = g_renew(DkField, feed->fields, feed->field_count + 1);
+    feed->fields[feed->field_count] = field;
+    return &feed->fields[feed->field_count++];
+}
+
+DkField *dk_feed_add_field(DkFeed *feed, const char *name, size_t cell, const DkType *type)
+{
+    DkField added = {.name = g_strdup(name), .cell = cell, .type = *type, .slot = -1};
+    DkField *field = dk_feed_find(feed, name);
+    if (field) {
+        clear_field(field);
+        *field = added;
+    } else {
+        field = append_field(feed, added);
+    }
+    for (const char *const *pair = dk_option_list(feed->options, "types"); pair && *pair; pair++) {
+        const char *kind;
+        g_autofree char *declared = dk_pair_split(*pair, &kind);
+        if (dk_feed_find(feed, declared) == field)
+            declare(field, kind);
+    }
+    return field;
+}
+
+DkField *dk_feed_add_view(DkFeed *feed, const DkField *field, const DkType *type)
+{
+    DkField *view = append_field(
+        feed, (DkField){.name = g_strdup(field->name),
+                        .cell = field->cell,
+                        .slot = -1,
+                        .declared = field->declared,
+                        .is_view = true,
+                        .in_use = true,
+                        .type = type->kind || field->declared ? field->type : (DkType){0}});
+    if (type->kind || view->declared)
+        dk_feed_bind(feed, view, -1, type->kind ? type : &view->type);
+    return view;
+}
+
 void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destination)
 {
     field->slot = slot;
     field->destination = *destination;
-    feed->row_width = MAX(feed->row_width, (size_t)slot + 1);
+    field->in_use = true;
+    feed->row_width = MAX(feed->row_width, (size_t)(slot + 1));
     field->step_count = 0;
     if (field->declared)
         field->steps[field->step_count++] = dk_step_converter(feed->step, &field->type);

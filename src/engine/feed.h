@@ -13,7 +13,10 @@ typedef struct {
     DkType destination; /* what it is converted to; DK_NULL while that waits for `type` */
     int slot;           /* in a typed row, or -1 */
     bool required;      /* NULL rejects the row */
+    bool has_stray;     /* it is inferred as text, though mostly numbers or dates */
     bool is_key;
+    bool in_use;  /* so the survey settles it */
+    bool is_view; /* a second reading of another field's cell, which no name finds */
     bool settled; /* the survey has found its spelling */
     DkSpelling spelling;
     GStrv patterns;
@@ -23,6 +26,7 @@ typedef struct {
 
 typedef struct {
     DkStep *step;
+    const DkOptions *options; /* the step's, or those of one of its sources */
     DkSource *source;
     size_t original_width; /* the cells past this were computed */
     bool *ignored;         /* of each original cell */
@@ -34,9 +38,13 @@ typedef struct {
 } DkFeed;
 
 /* Takes over `source`, and applies --ignore, --rename and --types. */
-DkFeed *dk_feed_new(DkStep *step, DkSource *source, GError **error);
+DkFeed *dk_feed_new(DkStep *step, const DkOptions *options, DkSource *source, GError **error);
 void dk_feed_free(DkFeed *feed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkFeed, dk_feed_free)
+
+/* Fails where one of those options names a column that neither feed has. `other` may be NULL. It is
+ * for once all computed fields are there. */
+bool dk_feed_check_names(const DkFeed *feed, const DkFeed *other, GError **error);
 
 /* The field with a matching name, or NULL. */
 DkField *dk_feed_find(const DkFeed *feed, const char *name);
@@ -50,7 +58,20 @@ void dk_feed_replace_source(DkFeed *feed, DkSource *store);
 /* An empty store with the source's name and columns, to take rows for dk_feed_replace_source. */
 DkSource *dk_feed_new_store(const DkFeed *feed);
 
-/* Gives a field its place in typed rows and its type there. */
+/* Adds a field for a computed cell, or points the field of that name to it. Pointers to fields
+ * last until one is added. */
+DkField *dk_feed_add_field(DkFeed *feed, const char *name, size_t cell, const DkType *type);
+
+/* Adds a view of a field's cell as `type`; of kind DK_NULL, as the survey will infer it. */
+DkField *dk_feed_add_view(DkFeed *feed, const DkField *field, const DkType *type);
+
+/* Whether the field is a column of what the step stores or writes. */
+static inline bool dk_field_is_kept(const DkField *field)
+{
+    return !field->transient && !field->is_view;
+}
+
+/* Gives a field its type in typed rows, and its place there or -1. */
 void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destination);
 
 /* Why a row is rejected. */

@@ -1,13 +1,11 @@
 #include "engine/intake.h"
 
-#include "engine/origin.h"
-
-bool dk_intake_open(DkTarget *target, GError **error)
+bool dk_intake_open(DkTarget *target, DkWatermark *watermark, GError **error)
 {
-    DkStep *step = target->step;
-    DkSource *source = dk_origin_open(step, &dk_source_origin, error);
-    DkFeed *feed = source ? dk_feed_new(step, source, error) : NULL;
-    return feed && dk_target_set_feed(target, feed, dk_option_list(step->options, "key"), error);
+    DkSource *source = dk_watermark_open(watermark, target, error);
+    return source && dk_target_set_source(target, target->step->options, source, error) &&
+           dk_watermark_filter(watermark, target, error) &&
+           dk_feed_check_names(target->feed, NULL, error);
 }
 
 const char *const *dk_change_flags(const DkOptions *options)

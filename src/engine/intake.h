@@ -1,10 +1,11 @@
 /* A step's way from its options to a bound source, and back to what it must remember. */
 #pragma once
 
-#include "engine/target.h"
+#include "engine/watermark.h"
 
-/* Opens --source as the target's feed, with --key. */
-bool dk_intake_open(DkTarget *target, GError **error);
+/* Opens --source as the target's feed, less the rows that --watermark and --filter leave out, and
+ * with the fields of --derive. */
+bool dk_intake_open(DkTarget *target, DkWatermark *watermark, GError **error);
 
 typedef enum {
     DK_FLAG_NEW,

@@ -52,20 +52,20 @@ bool dk_origin_check(const DkOptions *options, const DkConfiguration *configurat
                                                 names->place, names->table, names->query);
 }
 
-bool dk_origin_is_database(const DkStep *step, const DkOriginOptions *names)
+bool dk_origin_is_database(const DkOptions *options, const DkOriginOptions *names)
 {
-    return dk_option_given(step->options, names->table) ||
-           dk_option_given(step->options, names->query);
+    return dk_option_given(options, names->table) || dk_option_given(options, names->query);
 }
 
-bool dk_origin_query(DkStep *step, const DkOriginOptions *names, DkOriginQuery *query,
-                     GError **error)
+bool dk_origin_query(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
+                     DkOriginQuery *query, GError **error)
 {
-    DkDb *db = query->db = dk_step_connect(step, names->place, DK_ACCESS_EXISTING, error);
+    DkDb *db = query->db =
+        dk_step_reach(step, dk_option_text(options, names->place), DK_ACCESS_EXISTING, error);
     if (!db)
         return false;
-    const char *place = dk_option_text(step->options, names->place);
-    const char *label = dk_option_text(step->options, names->table);
+    const char *place = dk_option_text(options, names->place);
+    const char *label = dk_option_text(options, names->table);
     query->name = g_strdup_printf("%s %s", dk_url_is_connection(place) ? db->label : place,
                                   label ? label : "query");
     if (label) {
@@ -74,7 +74,7 @@ bool dk_origin_query(DkStep *step, const DkOriginOptions *names, DkOriginQuery *
         return table != NULL;
     }
     g_autoptr(GArray) statements =
-        dk_script_split(db->dialect, dk_option_text(step->options, names->query));
+        dk_script_split(db->dialect, dk_option_text(options, names->query));
     if (statements->len != 1)
         return dk_fail(error, "--%s must be one statement, not %u", names->query, statements->len);
     query->select = g_strdup(g_array_index(statements, DkStatement, 0).sql);
@@ -160,11 +160,13 @@ static DkSource *open_file(const DkOptions *options, const char *place, GError *
     return dk_csv_open(path, &csv, error);
 }
 
-DkSource *dk_origin_open(DkStep *step, const DkOriginOptions *names, GError **error)
+DkSource *dk_origin_open(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
+                         GError **error)
 {
-    if (!dk_origin_is_database(step, names))
-        return open_file(step->options, dk_option_text(step->options, names->place), error);
+    if (!dk_origin_is_database(options, names))
+        return open_file(options, dk_option_text(options, names->place), error);
     g_auto(DkOriginQuery) query = {0};
-    return dk_origin_query(step, names, &query, error) ? dk_origin_drain(step, &query, NULL, error)
-                                                       : NULL;
+    return dk_origin_query(step, options, names, &query, error)
+               ? dk_origin_drain(step, &query, NULL, error)
+               : NULL;
 }

@@ -17,7 +17,7 @@ extern const DkOriginOptions dk_source_origin;
 bool dk_origin_check(const DkOptions *options, const DkConfiguration *configuration,
                      const DkOriginOptions *names, GError **error);
 
-bool dk_origin_is_database(const DkStep *step, const DkOriginOptions *names);
+bool dk_origin_is_database(const DkOptions *options, const DkOriginOptions *names);
 
 /* The SELECT of a database origin, and a name for it that holds no password. */
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
     char *name;
 } DkOriginQuery;
 
-bool dk_origin_query(DkStep *step, const DkOriginOptions *names, DkOriginQuery *query,
-                     GError **error);
+bool dk_origin_query(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
+                     DkOriginQuery *query, GError **error);
 void dk_origin_query_clear(DkOriginQuery *query);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkOriginQuery, dk_origin_query_clear)
 
@@ -35,7 +35,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkOriginQuery, dk_origin_query_clear)
 DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const char *where,
                           GError **error);
 
-DkSource *dk_origin_open(DkStep *step, const DkOriginOptions *names, GError **error);
+DkSource *dk_origin_open(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
+                         GError **error);
 
 bool dk_check_delimiter(const char *text, GError **error);
 bool dk_check_encoding(const char *text, GError **error);

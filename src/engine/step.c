@@ -42,17 +42,25 @@ void dk_step_clear(DkStep *step)
     g_clear_pointer(&step->source_name, g_free);
 }
 
-DkDb *dk_step_connect(DkStep *step, const char *option, DkAccess access, GError **error)
+DkDb *dk_step_reach(DkStep *step, const char *reference, DkAccess access, GError **error)
 {
     const DkOptions *options = step->options;
     if (access == DK_ACCESS_CREATE && !dk_step_writes(step))
         access = DK_ACCESS_PREVIEW;
-    DkDb *db = dk_connections_get(step->run->connections, dk_option_text(options, option),
-                                  options->folder, access, error);
+    DkDb *db =
+        dk_connections_get(step->run->connections, reference, options->folder, access, error);
     const char *patience = dk_option_text(options, "lock-timeout");
     if (db && patience)
         db->lock_patience = dk_read_duration(patience);
-    return db;
+    /* Two names for one server may differ in their settings; two for one file cannot. */
+    bool is_own = db && step->db && db->dialect == &dk_sqlite_dialect &&
+                  g_str_equal(db->identity, step->db->identity);
+    return is_own ? step->db : db;
+}
+
+DkDb *dk_step_connect(DkStep *step, const char *option, DkAccess access, GError **error)
+{
+    return dk_step_reach(step, dk_option_text(step->options, option), access, error);
 }
 
 DkConverter dk_step_converter(const DkStep *step, const DkType *type)

@@ -85,6 +85,10 @@ static inline bool dk_step_writes(const DkStep *step)
 /* The connection that an option names. */
 DkDb *dk_step_connect(DkStep *step, const char *option, DkAccess access, GError **error);
 
+/* The connection for a name or a URL. While the step writes to that database, it is the step's own:
+ * a second one could wait for ever for the first's locks. */
+DkDb *dk_step_reach(DkStep *step, const char *reference, DkAccess access, GError **error);
+
 /* A converter to `type`, with the step's time zones. */
 DkConverter dk_step_converter(const DkStep *step, const DkType *type);
 

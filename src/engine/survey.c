@@ -62,14 +62,14 @@ static GPtrArray *values_for(const DkFeed *feed, const DkField *field, const cha
 {
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     g_autoptr(GPtrArray) common = g_ptr_array_new();
-    const char *const *item = dk_option_list(feed->step->options, option);
+    const char *const *item = dk_option_list(feed->options, option);
     for (; item && *item; item++) {
         const char *value = *item;
         g_autofree char *column = take_column(&value);
         const DkField *named = column ? dk_feed_require(feed, column, option, error) : NULL;
         if (column && !named)
             return NULL;
-        if (!named || named == field)
+        if (!named || named->cell == field->cell)
             g_ptr_array_add(named ? own : common, (char *)value);
     }
     return own->len ? g_steal_pointer(&own) : g_steal_pointer(&common);
@@ -132,7 +132,8 @@ static DkKind infer(const DkFeed *feed, const Inquiry *inquiry)
 {
     DkKind kind = dk_evidence_kind(&inquiry->evidence);
     const DkSighting *stray = kind == DK_TEXT ? dk_evidence_stray(&inquiry->evidence) : NULL;
-    if (stray) {
+    inquiry->field->has_stray = stray != NULL;
+    if (stray && !inquiry->field->is_view) {
         g_autofree char *place = dk_source_place(feed->source, stray->line);
         dk_log(DK_LOG_WARNING,
                "%s: \"%s\" makes the column \"%s\" text, though most of its values are numbers or "
@@ -170,7 +171,7 @@ bool dk_survey(DkFeed *feed, int threads, GError **error)
     for (DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
         Inquiry *inquiry = &inquiries[survey.count];
         inquiry->field = field;
-        if (field->settled)
+        if (field->settled || !field->in_use)
             continue;
         if (!pose_question(feed, field, &inquiry->question, error))
             return false;
@@ -183,10 +184,11 @@ bool dk_survey(DkFeed *feed, int threads, GError **error)
     if ((reads && !dk_pass_run(&pass, error)) || !conclude(&survey, error))
         return false;
     for (DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
-        bool was_settled = field->settled;
+        if (field->settled || !field->in_use)
+            continue;
         field->settled = true;
-        if (!was_settled && field->slot >= 0)
-            dk_feed_bind(feed, field, field->slot, &field->destination);
+        dk_feed_bind(feed, field, field->slot,
+                     field->destination.kind ? &field->destination : &field->type);
     }
     return true;
 }
@@ -214,7 +216,7 @@ static bool take_unsurveyed(void *context, DkParcel *parcel, GError **error)
 
 bool dk_survey_pass(DkFeed *feed, DkPass pass, GError **error)
 {
-    const DkOptions *options = feed->step->options;
+    const DkOptions *options = feed->options;
     if (!feed->row_count && !dk_option_given(options, "date-format") &&
         !dk_option_given(options, "decimal-mark")) {
         Gamble gamble = {feed, &pass, -1};

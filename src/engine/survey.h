@@ -4,8 +4,9 @@
 #include "engine/feed.h"
 #include "engine/pass.h"
 
-/* Infers the type of each field that has neither a type nor a destination, and finds how dates and
- * numbers are written. It reads the source only where there is a question, and only once. */
+/* Infers the type of each field in use that has neither a type nor a destination, and finds how
+ * dates and numbers are written. It reads the source only where there is a question, and only once.
+ */
 bool dk_survey(DkFeed *feed, int threads, GError **error);
 
 /* Runs a pass whose work converts the feed's rows and reports DkFault. Most files need no survey,

@@ -39,12 +39,25 @@ void dk_target_free(DkTarget *target)
     g_free(target);
 }
 
-bool dk_target_set_feed(DkTarget *target, DkFeed *feed, const char *const *key, GError **error)
+bool dk_target_set_source(DkTarget *target, const DkOptions *options, DkSource *source,
+                          GError **error)
 {
     DkStep *step = target->step;
-    target->feed = feed;
     if (!step->source_name)
-        step->source_name = g_strdup(feed->source->name);
+        step->source_name = g_strdup(source->name);
+    DkFeed *feed = target->feed = dk_feed_new(step, options, source, error);
+    for (size_t i = 0; feed && i < feed->field_count; i++) {
+        int index = dk_schema_find(&target->table->columns, feed->fields[i].name);
+        if (index >= 0)
+            dk_feed_bind(feed, &feed->fields[i], -1, &target->table->columns.columns[index].type);
+    }
+    return feed != NULL;
+}
+
+bool dk_target_set_key(DkTarget *target, const char *const *key, GError **error)
+{
+    const DkStep *step = target->step;
+    DkFeed *feed = target->feed;
     for (; key && *key; key++) {
         DkField *field = dk_feed_require(feed, *key, "key", error);
         if (!field)
@@ -61,13 +74,15 @@ bool dk_target_design_fields(DkTarget *target, DkTableDesign *design, DkIndexes 
                              GError **error)
 {
     DkFeed *feed = target->feed;
+    for (size_t i = 0; i < feed->field_count; i++)
+        feed->fields[i].in_use |= dk_field_is_kept(&feed->fields[i]);
     if (!dk_survey(feed, target->step->run->threads, error))
         return false;
     g_autofree int *columns = g_new0(int, feed->field_count);
     for (size_t i = 0; i < feed->field_count; i++) {
         g_autofree char *name = dk_name_normalize(feed->fields[i].name);
         columns[i] = (int)design->columns.count;
-        if (!feed->fields[i].transient)
+        if (dk_field_is_kept(&feed->fields[i]))
             dk_schema_add(&design->columns, name, feed->fields[i].type);
     }
     for (size_t i = 0; i < target->key_fields.count; i++)
@@ -120,16 +135,16 @@ static bool bind_known_fields(DkTarget *target, DkIndexes *lacking, GError **err
     const DkFeed *feed = target->feed;
     for (size_t i = 0; i < feed->field_count; i++) {
         DkField *field = &feed->fields[i];
-        int index = field->transient ? -1 : dk_schema_find(&target->table->columns, field->name);
+        int index =
+            !dk_field_is_kept(field) ? -1 : dk_schema_find(&target->table->columns, field->name);
         if (index >= 0 && !bind_field(target, field, index, error))
             return false;
-        if (index >= 0 || field->transient)
+        if (index >= 0 || !dk_field_is_kept(field))
             continue;
         if (field->is_key)
             return dk_target_column(target, field->name, "key", error) >= 0;
-        if (target->new_columns == DK_NEW_COLUMNS_IGNORE)
-            field->settled = true;
-        else
+        field->in_use = target->new_columns != DK_NEW_COLUMNS_IGNORE;
+        if (field->in_use)
             dk_indexes_add(lacking, (int)i);
     }
     return true;

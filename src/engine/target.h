@@ -29,8 +29,12 @@ DkTarget *dk_target_open(DkStep *step, const char *label, GError **error);
 void dk_target_free(DkTarget *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkTarget, dk_target_free)
 
-/* Takes over the feed, and marks the fields that `key` names. */
-bool dk_target_set_feed(DkTarget *target, DkFeed *feed, const char *const *key, GError **error);
+/* Takes over `source` as the feed, read by `options`. Fields get the types of their columns. */
+bool dk_target_set_source(DkTarget *target, const DkOptions *options, DkSource *source,
+                          GError **error);
+
+/* Marks the fields that `key` names. */
+bool dk_target_set_key(DkTarget *target, const char *const *key, GError **error);
 
 /* For a table that does not exist: infers the fields' types, and adds a column for each to
  * `design`. The key's columns go to `key`. */

@@ -397,6 +397,12 @@ static DkMisfit to_kind(const DkConverter *converter, DkValue *value, DkArena *a
 
 DkMisfit dk_convert_slowly(const DkConverter *converter, DkValue *value, DkArena *arena)
 {
+    DkKind kind = converter->type.kind;
+    if (value->kind == DK_TEXT && value->length == 0 &&
+        (kind < DK_TEXT || kind == DK_DECIMAL || kind == DK_UUID) && kind != DK_NULL) {
+        *value = dk_null();
+        return DK_FITS;
+    }
     DkValue converted = *value;
     DkMisfit misfit = to_kind(converter, &converted, arena);
     if (!misfit)

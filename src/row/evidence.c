@@ -120,7 +120,7 @@ void dk_evidence_gather(DkEvidence *evidence, const DkQuestion *question, const 
     for (size_t row = 0; row < batch->rows; row++) {
         const DkValue *value = dk_batch_row(batch, row) + column;
         const DkRowOrigin *origin = dk_batch_origin(batch, row);
-        if (value->kind != DK_TEXT || origin->flaw)
+        if (value->kind != DK_TEXT || value->length == 0 || origin->flaw)
             continue;
         DkSeen form = form_of(evidence, question, value);
         DkSighting *sighting = &evidence->seen[form];

@@ -42,15 +42,20 @@ static bool validate(const DkOptions *options, const DkConfiguration *configurat
     }
     if (dk_option_given(options, "update") && dk_option_given(options, "insert-only"))
         return dk_options_refuse(options, "update", error, "give either --update or --insert-only");
-    return true;
+    return dk_watermark_check(options, strstr("full sync", mode) ? "mode" : NULL, error);
 }
 
 static bool load(void *context, GError **error)
 {
     DkStep *step = context;
     g_autoptr(DkTarget) target = dk_target_open(step, step->table_name, error);
-    return target && dk_intake_open(target, error) && dk_loader_bind(target, error) &&
-           dk_loader_run(target, (DkLoadMode)dk_option_choice(step->options, "mode"), false, error);
+    g_auto(DkWatermark) watermark = {0};
+    return target && dk_intake_open(target, &watermark, error) &&
+           dk_target_set_key(target, dk_option_list(step->options, "key"), error) &&
+           dk_loader_bind(target, error) &&
+           dk_loader_run(target, (DkLoadMode)dk_option_choice(step->options, "mode"), false,
+                         error) &&
+           dk_watermark_advance(&watermark, target, error);
 }
 
 static bool run(DkStep *step, GError **error)
@@ -62,10 +67,10 @@ const DkTool dk_load_tool = {
     .name = "load",
     .summary = "load a table: full, append, upsert or sync",
     .example = "--source products.csv --table product --mode upsert --key sku",
-    .groups =
-        (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
-                                       &dk_key_options, &dk_deletion_options, &dk_column_options,
-                                       &dk_reject_options, &dk_reading_options, NULL},
+    .groups = (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
+                                             &dk_key_options, &dk_watermark_options,
+                                             &dk_deletion_options, &dk_column_options,
+                                             &dk_reject_options, &dk_reading_options, NULL},
     .validate = validate,
     .run = run,
 };

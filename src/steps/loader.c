@@ -33,8 +33,6 @@ bool dk_loader_bind(DkTarget *target, GError **error)
     DkField *flag;
     if (!dk_intake_set_aside(target, "change-column", &flag, error))
         return false;
-    if (flag)
-        flag->settled = true;
     if ((!target->table->exists && !create_table(target, error)) || !dk_target_bind(target, error))
         return false;
     if (target->table->locator.count == 0)

@@ -5,8 +5,8 @@
 #include "engine/intake.h"
 #include "engine/origin.h"
 
-const DkTool *const dk_tools[] = {&dk_date_tool, &dk_periods_tool, &dk_load_tool,
-                                  &dk_scd_tool,  &dk_sql_tool,     NULL};
+const DkTool *const dk_tools[] = {&dk_date_tool, &dk_periods_tool, &dk_load_tool,  &dk_scd_tool,
+                                  &dk_sql_tool,  &dk_runs_tool,    &dk_state_tool, NULL};
 
 const DkTool *dk_tool_find(const char *name)
 {

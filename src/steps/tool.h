@@ -29,6 +29,8 @@ extern const DkTool dk_periods_tool;
 extern const DkTool dk_load_tool;
 extern const DkTool dk_scd_tool;
 extern const DkTool dk_sql_tool;
+extern const DkTool dk_runs_tool;
+extern const DkTool dk_state_tool;
 
 /* Options that several tools share. */
 extern const DkOptionGroup dk_source_options;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "config/values.h"
+#include "job/resume.h"
 
 #include <unistd.h>
 
@@ -40,6 +41,8 @@ static const DkOptionGroup job_options = {
          "when changes take effect, for steps that name no time of their own",
          .check = dk_check_timestamp},
         {"only", DK_OPTION_LIST, "STEPS", .help = "run just these steps or sub-jobs, by name"},
+        {"resume", DK_OPTION_FLAG,
+         .help = "skip the steps that the job's last run completed before it failed"},
         {0},
     }};
 
@@ -82,6 +85,11 @@ static DkExit execute(DkRun *run, const DkOptions *options, DkJobItem *job, GErr
         return DK_EXIT_FAILED;
     if (!job)
         return DK_EXIT_DONE;
+    g_auto(DkResumption) resumption = {0};
+    if (dk_option_given(options, "resume") && !dk_resume(run, job, &resumption, error))
+        return DK_EXIT_FAILED;
+    run->resumes = resumption.run_id;
+    run->at = run->at ? run->at : resumption.at;
     g_autoptr(GString) json = g_string_new(NULL);
     DkExit status = dk_runner_run(run, job, json);
     g_autoptr(GError) trouble = NULL;
@@ -142,6 +150,8 @@ static DkExit run_file(DkRunMode mode, const DkOptions *options, const char *ope
         return DK_EXIT_USAGE;
     run.configuration = configuration;
     run.job = path;
+    g_autofree char *job_key = dk_resume_key(path, configuration, options);
+    run.job_key = job_key;
     if (!operand && !g_file_test(path, G_FILE_TEST_EXISTS)) {
         if (mode == DK_RUN_CHECK && configuration->path)
             return execute(&run, options, NULL, error);

@@ -88,11 +88,11 @@ static bool fill(void *context, GError **error)
     bool listed = !target->table->exists || add_stored_days(target, &range, error);
     DkCalendarRules rules = {dk_option_choice(step->options, "week-start")};
     g_autoptr(DkSource) days = dk_days_source(&rules, &range.days);
-    DkFeed *feed = listed ? dk_feed_new(step, g_steal_pointer(&days), error) : NULL;
     /* dimkit's own table gains the columns of later releases. A user's gets those that it has. */
     target->new_columns =
         dk_state_get(target->state, "created", NULL) ? DK_NEW_COLUMNS_ADD : DK_NEW_COLUMNS_IGNORE;
-    return feed && dk_target_set_feed(target, feed, key, error) && dk_loader_bind(target, error) &&
+    return listed && dk_target_set_source(target, step->options, g_steal_pointer(&days), error) &&
+           dk_target_set_key(target, key, error) && dk_loader_bind(target, error) &&
            dk_loader_run(target, DK_LOAD_UPSERT, true, error);
 }
 

@@ -38,6 +38,7 @@ typedef struct {
     const char *names[GRAIN_COUNT]; /* of those grains */
     DkBuffer rows;                  /* DkValue * */
     DkArena arena;
+    DkTarget *targets[GRAIN_COUNT];
 } Calendar;
 
 static bool choose_columns(Calendar *calendar, const DkTable *table, GError **error)
@@ -114,7 +115,7 @@ static bool read_calendar(Calendar *calendar, GError **error)
     return true;
 }
 
-static bool fill_table(const Calendar *calendar, size_t grain, GError **error)
+static bool bind_table(Calendar *calendar, size_t grain, GError **error)
 {
     DkStep *step = calendar->step;
     const DkColumn *day = &calendar->select.columns[0];
@@ -134,15 +135,14 @@ static bool fill_table(const Calendar *calendar, size_t grain, GError **error)
     }
     dk_schema_add(&pairs->schema, day->name, day->type);
     dk_schema_add(&pairs->schema, other, day->type);
-    g_autoptr(DkTarget) target = dk_target_open(step, label, error);
-    DkFeed *feed = target ? dk_feed_new(step, g_steal_pointer(&pairs), error) : NULL;
-    if (!feed)
+    DkTarget *target = calendar->targets[grain] = dk_target_open(step, label, error);
+    if (!target || !dk_target_set_source(target, step->options, g_steal_pointer(&pairs), error))
         return false;
-    feed->row_count = pair_count;
+    target->feed->row_count = pair_count;
     g_autofree char *before = step->table_name;
     step->table_name = before ? g_strconcat(before, ",", label, NULL) : g_strdup(label);
-    return dk_target_set_feed(target, feed, (const char *const[]){day->name, other, NULL}, error) &&
-           dk_loader_bind(target, error) && dk_loader_run(target, DK_LOAD_SYNC, true, error);
+    return dk_target_set_key(target, (const char *const[]){day->name, other, NULL}, error) &&
+           dk_loader_bind(target, error);
 }
 
 static bool fill(void *context, GError **error)
@@ -151,7 +151,12 @@ static bool fill(void *context, GError **error)
     Calendar calendar = {step, .label = dk_option_text(step->options, "calendar")};
     bool done = read_calendar(&calendar, error);
     for (size_t grain = 0; done && grain + 1 < calendar.select.count; grain++)
-        done = fill_table(&calendar, grain, error);
+        done = bind_table(&calendar, grain, error);
+    /* Only now, since on some databases creating a table commits the rows before it. */
+    for (size_t grain = 0; grain < GRAIN_COUNT; grain++) {
+        g_autoptr(DkTarget) target = calendar.targets[grain];
+        done = done && (!target || dk_loader_run(target, DK_LOAD_SYNC, true, error));
+    }
     dk_schema_clear(&calendar.select);
     dk_buffer_clear(&calendar.rows);
     dk_arena_clear(&calendar.arena);

@@ -39,7 +39,7 @@ static char *companion_name(const DkOptions *options, const DkField *field)
 {
     DkRole role = role_of(options, field);
     g_autofree char *name = dk_name_normalize(field->name);
-    if (role != DK_TYPE3 && role != DK_TYPE6)
+    if ((role != DK_TYPE3 && role != DK_TYPE6) || !dk_field_is_kept(field))
         return NULL;
     return g_strconcat(role == DK_TYPE3 ? "previous_" : "current_", name, NULL);
 }

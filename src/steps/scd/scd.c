@@ -59,7 +59,9 @@ static bool validate(const DkOptions *options, const DkConfiguration *configurat
     if (dk_option_given(options, "unknown") && dk_option_given(options, "no-unknown"))
         return dk_options_refuse(options, "unknown", error,
                                  "give either --unknown or --no-unknown");
-    return check_one_role_each(options, error);
+    return check_one_role_each(options, error) &&
+           dk_watermark_check(options,
+                              dk_option_is(options, "deletes", "ignore") ? NULL : "deletes", error);
 }
 
 static bool load(void *context, GError **error)
@@ -67,8 +69,12 @@ static bool load(void *context, GError **error)
     DkStep *step = context;
     g_autoptr(DkTarget) target = dk_target_open(step, step->table_name, error);
     g_auto(DkDimension) dimension = {.target = target};
-    return target && dk_intake_open(target, error) && dk_dimension_bind(&dimension, error) &&
-           dk_snapshot_load(&dimension, error) && dk_dimension_finish(&dimension, error);
+    g_auto(DkWatermark) watermark = {0};
+    return target && dk_intake_open(target, &watermark, error) &&
+           dk_target_set_key(target, dk_option_list(step->options, "key"), error) &&
+           dk_dimension_bind(&dimension, error) && dk_snapshot_load(&dimension, error) &&
+           dk_dimension_finish(&dimension, error) &&
+           dk_watermark_advance(&watermark, target, error);
 }
 
 static bool run(DkStep *step, GError **error)
@@ -80,10 +86,11 @@ const DkTool dk_scd_tool = {
     .name = "scd",
     .summary = "load a slowly changing dimension",
     .example = "--source customers.csv --table dim_customer --key id --type1 email",
-    .groups = (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
-                                             &dk_key_options, &dk_deletion_options,
-                                             &dk_column_options, &dk_reject_options,
-                                             &dk_layout_options, &dk_reading_options, NULL},
+    .groups =
+        (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
+                                       &dk_key_options, &dk_watermark_options, &dk_deletion_options,
+                                       &dk_column_options, &dk_reject_options, &dk_layout_options,
+                                       &dk_reading_options, NULL},
     .validate = validate,
     .run = run,
 };
