@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -I$(srcdir)/src $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 $(WERROR)
-LDADD = libdimkit.a $(DEPS_LIBS)
+LDADD = libdimkit.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = dimkit
 dimkit_SOURCES = src/tools/main.c
@@ -22,7 +22,7 @@ CLEANFILES = resources.c
 EXTRA_DIST = $(embedded) autogen.sh build-aux/embed
 
 # Each tool is the one program under its own name.
-tools = init run check date periods load scd sql runs state
+tools = init run check date periods load scd delta lookup sql runs state
 
 install-exec-hook:
 	cd "$(DESTDIR)$(bindir)" && for tool in $(tools); do \

@@ -17,6 +17,7 @@ struct DkOutput {
     char *path;
     char *partial_path; /* NULL for a stream, and after the commit */
     bool is_archive;
+    int64_t size;
 };
 
 static int open_partial(DkOutput *output)
@@ -43,9 +44,10 @@ DkOutput *dk_output_open(const char *path, GError **error)
     if (!dk_fault_pass("creating a file", error))
         return NULL;
     g_autoptr(DkOutput) output = g_new0(DkOutput, 1);
-    if (g_str_equal(path, "-")) {
-        output->path = g_strdup("standard output");
-        output->descriptor = dup(STDOUT_FILENO);
+    bool is_stderr = !path || g_str_equal(path, "/dev/stderr");
+    if (is_stderr || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout")) {
+        output->path = g_strdup(is_stderr ? "standard error" : "standard output");
+        output->descriptor = dup(is_stderr ? STDERR_FILENO : STDOUT_FILENO);
     } else {
         g_autofree char *today = dk_now_text("%F");
         GString *name = g_string_new(path);
@@ -62,6 +64,12 @@ DkOutput *dk_output_open(const char *path, GError **error)
 
 bool dk_output_write(DkOutput *output, const void *bytes, size_t size, GError **error)
 {
+    const int64_t flush_size = 8 * 1024 * 1024;
+    /* So that the sync at the end has little left to wait for. */
+    if (output->partial_path &&
+        output->size / flush_size != (output->size + (int64_t)size) / flush_size)
+        dk_platform_start_flush(output->descriptor);
+    output->size += (int64_t)size;
     return dk_write_all(output->descriptor, output->path, bytes, size, error);
 }
 

@@ -5,8 +5,8 @@
 
 typedef struct DkOutput DkOutput;
 
-/* "-" is standard output. `{date}` in the path becomes today's date, and makes the file an
- * archive: it never replaces another, but takes the next free number. */
+/* "-" is standard output, and NULL standard error. `{date}` in the path becomes today's date, and
+ * makes the file an archive: it never replaces another, but takes the next free number. */
 DkOutput *dk_output_open(const char *path, GError **error);
 
 bool dk_output_write(DkOutput *output, const void *bytes, size_t size, GError **error);

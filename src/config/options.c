@@ -19,8 +19,12 @@ static void free_setting(void *setting)
 DkOptions *dk_options_new(const DkOptionGroup *const *groups, const char *file, int line)
 {
     DkOptions *options = g_new(DkOptions, 1);
-    *options = (DkOptions){groups, g_strdup(file), file ? g_path_get_dirname(file) : NULL, line,
-                           g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_setting)};
+    *options = (DkOptions){groups,
+                           g_strdup(file),
+                           file ? g_path_get_dirname(file) : NULL,
+                           line,
+                           g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_setting),
+                           g_ptr_array_new_with_free_func((GDestroyNotify)dk_options_free)};
     return options;
 }
 
@@ -29,9 +33,35 @@ void dk_options_free(DkOptions *options)
     if (!options)
         return;
     g_hash_table_unref(options->settings);
+    g_ptr_array_unref(options->nested);
     g_free(options->file);
     g_free(options->folder);
     g_free(options);
+}
+
+static void share_setting(DkOptions *options, const char *name, const Setting *setting)
+{
+    g_ptr_array_ref(setting->values);
+    g_hash_table_insert(options->settings, (char *)name, g_memdup2(setting, sizeof *setting));
+}
+
+DkOptions *dk_options_of_part(const DkOptions *options, const char *part, bool inherit)
+{
+    DkOptions *own = dk_options_new(options->groups, options->file, options->line);
+    size_t length = strlen(part);
+    GHashTableIter settings;
+    void *key;
+    void *setting;
+    for (g_hash_table_iter_init(&settings, options->settings);
+         g_hash_table_iter_next(&settings, &key, &setting);) {
+        const char *name = key;
+        bool is_own = g_str_has_prefix(name, part) && (!name[length] || name[length] == '-');
+        if (is_own && dk_options_find(options, name)->of_part)
+            share_setting(own, name + length + 1, setting);
+        if (is_own || (inherit && !dk_option_given(own, name)))
+            share_setting(own, name, setting);
+    }
+    return own;
 }
 
 const DkOption *dk_options_find(const DkOptions *options, const char *name)
@@ -95,6 +125,8 @@ static bool check_value(const DkOption *option, const char *value, GError **erro
                    option->form == DK_OPTION_CONNECTION;
     if (!is_path && !g_utf8_validate(value, -1, NULL))
         return dk_usage(error, "the value is not UTF-8");
+    if (option->nested)
+        return dk_usage(error, "it is written in a job file, as a list of mappings");
     if (!*value)
         return dk_usage(error, "the value is empty");
     if (has_choices(option) && choice_of(option, value) < 0)

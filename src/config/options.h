@@ -13,9 +13,12 @@ typedef enum {
     DK_OPTION_LIST,       /* separated by commas */
     DK_OPTION_PAIRS,      /* NAME=VALUE, separated by commas */
     DK_OPTION_REPEATED,   /* one value each time that it is given */
+    DK_OPTION_NESTED,     /* a list of sets of options, in a job file only */
 } DkOptionForm;
 
 typedef bool (*DkOptionCheck)(const char *value, GError **error);
+
+typedef struct DkOptionGroup DkOptionGroup;
 
 typedef struct {
     const char *name;
@@ -25,12 +28,14 @@ typedef struct {
     const char *fallback;
     DkOptionCheck check; /* of each value */
     bool required;
+    bool of_part; /* it is PART-NAME, and stands for NAME in that part of the step */
+    const DkOptionGroup *const *nested;
 } DkOption;
 
-typedef struct {
+struct DkOptionGroup {
     const char *title;
     const DkOption *options; /* ends with one that has no name */
-} DkOptionGroup;
+};
 
 /* The values given for one tool. They have passed their checks, so reading them cannot fail. */
 typedef struct {
@@ -39,11 +44,15 @@ typedef struct {
     char *folder;                       /* its folder */
     int line;
     GHashTable *settings;
+    GPtrArray *nested; /* DkOptions */
 } DkOptions;
 
 DkOptions *dk_options_new(const DkOptionGroup *const *groups, const char *file, int line);
 void dk_options_free(DkOptions *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkOptions, dk_options_free)
+
+/* The options of one of a step's parts: those that start with its name. With `inherit`, it has the step's others too. */
+DkOptions *dk_options_of_part(const DkOptions *options, const char *part, bool inherit);
 
 /* The option called `name`, or NULL. */
 const DkOption *dk_options_find(const DkOptions *options, const char *name);

@@ -134,6 +134,7 @@ DkFeed *dk_feed_new(DkStep *step, const DkOptions *options, DkSource *source, GE
     g_autoptr(DkFeed) feed = g_new0(DkFeed, 1);
     feed->step = step;
     feed->options = options;
+    feed->flag_slot = -1;
     feed->source = source;
     feed->original_width = source->schema.count;
     feed->ignored = g_new0(bool, source->schema.count + 1);
@@ -190,17 +191,18 @@ DkField *dk_feed_add_field(DkFeed *feed, const char *name, size_t cell, const Dk
 
 DkField *dk_feed_add_view(DkFeed *feed, const DkField *field, const DkType *type)
 {
-    DkField *view = append_field(
-        feed, (DkField){.name = g_strdup(field->name),
-                        .cell = field->cell,
-                        .slot = -1,
-                        .declared = field->declared,
-                        .is_view = true,
-                        .in_use = true,
-                        .type = type->kind || field->declared ? field->type : (DkType){0}});
-    if (type->kind || view->declared)
-        dk_feed_bind(feed, view, -1, type->kind ? type : &view->type);
-    return view;
+    /* A cell that is still to be computed cannot be surveyed. */
+    DkField view = {.name = g_strdup(field->name),
+                    .cell = field->cell,
+                    .type = field->type,
+                    .slot = -1,
+                    .declared = field->declared,
+                    .is_view = true,
+                    .in_use = true,
+                    .settled = field->cell >= feed->source->schema.count};
+    if (type->kind || view.type.kind || view.settled)
+        dk_feed_bind(feed, &view, -1, type->kind ? type : &view.type);
+    return append_field(feed, view);
 }
 
 void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destination)

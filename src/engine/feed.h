@@ -14,6 +14,7 @@ typedef struct {
     int slot;           /* in a typed row, or -1 */
     bool required;      /* NULL rejects the row */
     bool has_stray;     /* it is inferred as text, though mostly numbers or dates */
+    bool is_inexact;    /* derived in floating point */
     bool is_key;
     bool in_use;  /* so the survey settles it */
     bool is_view; /* a second reading of another field's cell, which no name finds */
@@ -32,6 +33,8 @@ typedef struct {
     bool *ignored;         /* of each original cell */
     DkField *fields;
     size_t field_count;
+    int flag_slot;     /* of --change-column, which holds a DkChangeFlag; or -1 */
+    bool is_auxiliary; /* its rows are not among the step's counts */
     size_t row_width;  /* of a typed row */
     int64_t row_count; /* 0 until a pass has counted */
     bool needs_count;  /* rows are being rejected, and the limit on that depends on it */
@@ -82,10 +85,32 @@ typedef struct {
     bool key_is_known;
 } DkFault;
 
-/* Fills the slots of `typed`, which must start as NULLs. False, with `fault`, for a bad row.
+/* Fills the slots of `typed` that fields are bound to. False, with `fault`, for a bad row.
  * `keys_only` converts just the key and transient fields. Any thread may call it. */
 bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool keys_only,
                      DkValue *typed, DkArena *arena, DkFault *fault);
+
+typedef enum {
+    DK_FLAG_NEW,
+    DK_FLAG_CHANGED,
+    DK_FLAG_DELETED,
+} DkChangeFlag;
+
+static inline bool dk_feed_is_removal(const DkFeed *feed, const DkValue *typed)
+{
+    return feed->flag_slot >= 0 && typed[feed->flag_slot].integer == DK_FLAG_DELETED;
+}
+
+/* The same for a whole row, whatever `typed` held. A removal needs nothing but its key. */
+static inline bool dk_feed_convert_row(const DkFeed *feed, const DkBatch *batch, size_t row,
+                                       DkValue *typed, DkArena *arena, DkFault *fault)
+{
+    memset(typed, 0, feed->row_width * sizeof *typed);
+    if (feed->flag_slot >= 0 && !dk_feed_convert(feed, batch, row, true, typed, arena, fault))
+        return false;
+    return dk_feed_is_removal(feed, typed) ||
+           dk_feed_convert(feed, batch, row, false, typed, arena, fault);
+}
 
 /* Converts one field's value in place. */
 static inline DkMisfit dk_field_convert(const DkField *field, DkValue *value, DkArena *arena)

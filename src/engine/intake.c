@@ -1,11 +1,13 @@
 #include "engine/intake.h"
 
+#include "engine/expressions.h"
+
 bool dk_intake_open(DkTarget *target, DkWatermark *watermark, GError **error)
 {
     DkSource *source = dk_watermark_open(watermark, target, error);
     return source && dk_target_set_source(target, target->step->options, source, error) &&
            dk_watermark_filter(watermark, target, error) &&
-           dk_feed_check_names(target->feed, NULL, error);
+           dk_expressions_apply(target->feed, error);
 }
 
 const char *const *dk_change_flags(const DkOptions *options)
@@ -47,5 +49,6 @@ void dk_intake_bind_flag(DkTarget *target, DkField *field)
 {
     field->settled = true;
     dk_intake_bind_aside(target, field, &(DkType){.kind = DK_INTEGER});
+    target->feed->flag_slot = field->slot;
     field->steps[field->step_count - 1].words = dk_change_flags(target->step->options);
 }

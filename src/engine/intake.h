@@ -7,13 +7,7 @@
  * with the fields of --derive. */
 bool dk_intake_open(DkTarget *target, DkWatermark *watermark, GError **error);
 
-typedef enum {
-    DK_FLAG_NEW,
-    DK_FLAG_CHANGED,
-    DK_FLAG_DELETED,
-} DkChangeFlag;
-
-/* The words for those flags, from --flags. */
+/* The words for each DkChangeFlag, from --flags. */
 const char *const *dk_change_flags(const DkOptions *options);
 bool dk_change_flags_check(const DkOptions *options, GError **error);
 

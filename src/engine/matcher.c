@@ -10,10 +10,12 @@ enum {
 
 typedef struct {
     DkFingerprint key;
-    int32_t chosen;       /* the incoming row that speaks for it */
+    int32_t chosen; /* the incoming row that speaks for it */
+    int32_t chosen_stored;
     int32_t first_stored; /* its stored rows form a chain */
     uint32_t live;
     bool in_conflict;
+    bool stored_in_conflict;
     bool differs;
     bool mentioned; /* by any incoming row, even a malformed one */
 } Member;
@@ -55,6 +57,7 @@ void dk_matcher_free(DkMatcher *matcher)
     clear_links(&matcher->changes);
     clear_links(&matcher->missing);
     g_free(matcher->verdicts);
+    g_free(matcher->stored_verdicts);
     g_free(matcher);
 }
 
@@ -86,7 +89,7 @@ static int32_t find_member(Partition *partition, DkFingerprint key)
     }
     slots[slot] = (int32_t)dk_buffer_count(&partition->members, Member);
     *dk_buffer_push(&partition->members, Member) =
-        (Member){.key = key, .chosen = NONE, .first_stored = NONE};
+        (Member){.key = key, .chosen = NONE, .chosen_stored = NONE, .first_stored = NONE};
     return slots[slot];
 }
 
@@ -119,6 +122,37 @@ static void group_incoming(Partition *partition)
     }
 }
 
+/* Leaves each member one stored row. */
+static void judge_stored_repeats(Partition *partition)
+{
+    DkStored *rows = dk_buffer_items(&partition->stored, DkStored);
+    size_t count = dk_buffer_count(&partition->stored, DkStored);
+    bool has_repeats = false;
+    for (size_t i = 0; i < count; i++) {
+        Member *member = member_at(partition, find_member(partition, rows[i].key));
+        const DkStored *chosen =
+            member->chosen_stored == NONE ? NULL : &rows[member->chosen_stored];
+        bool differs =
+            chosen && (chosen->compared != rows[i].compared || chosen->flags != rows[i].flags);
+        has_repeats |= chosen != NULL;
+        member->stored_in_conflict |= differs && partition->duplicates == DK_DUPLICATES_REJECT;
+        if (!chosen || (differs && partition->duplicates == DK_DUPLICATES_LAST))
+            member->chosen_stored = (int32_t)i;
+    }
+    size_t kept = has_repeats ? 0 : count;
+    for (size_t i = kept; i < count; i++) {
+        const Member *member = member_at(partition, find_member(partition, rows[i].key));
+        if (member->stored_in_conflict && !rows[i].flags)
+            partition->matcher->stored_verdicts[rows[i].locator] = DK_VERDICT_CONFLICT;
+        if (member->stored_in_conflict)
+            rows[i] =
+                (DkStored){rows[i].key, 0, rows[i].locator, rows[i].ordinal, DK_STORED_SPARED};
+        if ((size_t)member->chosen_stored == i)
+            rows[kept++] = rows[i];
+    }
+    partition->stored.length = kept * sizeof *rows;
+}
+
 static void group_stored(Partition *partition)
 {
     const DkIncoming *incoming = dk_buffer_items(&partition->incoming, DkIncoming);
@@ -149,6 +183,9 @@ static bool link_member(const Partition *partition, const Member *member, DkLink
             continue;
         place = place < 0 ? (int64_t)rows[i].ordinal : place;
         *live += !(rows[i].flags & DK_STORED_PAST);
+        uint8_t *verdicts = partition->matcher->stored_verdicts;
+        if (verdicts && !rows[i].flags)
+            verdicts[rows[i].locator] = member->mentioned ? DK_VERDICT_CHANGED : DK_VERDICT_REMOVED;
         DkLink link = {place, (int64_t)rows[i].ordinal, rows[i].locator};
         if (!dk_buckets_add(links->buckets, (size_t)(place / links->span), &link, error))
             return false;
@@ -237,6 +274,8 @@ bool dk_matcher_resolve(DkMatcher *matcher, int64_t positions, DkDuplicates dupl
         done = dk_keep_going(error) && load_partition(&partition, bucket, error);
         if (done) {
             group_incoming(&partition);
+            if (matcher->stored_verdicts)
+                judge_stored_repeats(&partition);
             group_stored(&partition);
             done = judge_incoming(&partition, error) &&
                    (!find_missing || link_missing(&partition, error));

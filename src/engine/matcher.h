@@ -73,6 +73,9 @@ typedef struct {
     size_t memory;
     /* The answer. */
     uint8_t *verdicts; /* for each source position */
+    /* Where the stored side is a source too, the caller sets this to zeros for its positions. Its
+     * repeats are then judged, and its unreadable rows, given as spared, differ from everything. */
+    uint8_t *stored_verdicts;
     int64_t tally[DK_VERDICTS];
     DkLinks changes; /* of members that are new, changed or removed */
     DkLinks missing;

@@ -1,8 +1,7 @@
 #include "engine/merge.h"
 
-#include "base/log.h"
-#include "base/text.h"
 #include "engine/guards.h"
+#include "engine/side.h"
 #include "engine/survey.h"
 
 void dk_policy_clear(DkPolicy *policy)
@@ -13,74 +12,12 @@ void dk_policy_clear(DkPolicy *policy)
     dk_indexes_clear(&policy->observed);
 }
 
-bool dk_merge_convert(const DkMerge *merge, const DkBatch *batch, size_t row, DkValue *typed,
-                      DkArena *arena, DkFault *fault, bool *is_removal)
-{
-    const DkFeed *feed = merge->target->feed;
-    const DkPolicy *policy = merge->policy;
-    memset(typed, 0, feed->row_width * sizeof *typed);
-    *is_removal = false;
-    if (policy->is_removal) {
-        /* A removal needs nothing but its key. */
-        if (!dk_feed_convert(feed, batch, row, true, typed, arena, fault))
-            return false;
-        *is_removal = policy->is_removal(policy->context, typed);
-    }
-    return *is_removal || dk_feed_convert(feed, batch, row, false, typed, arena, fault);
-}
-
-static char *describe_key(const DkFeed *feed, const DkValue *cells, GString *columns)
-{
-    GString *text = g_string_new("the key ");
-    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
-        if (!field->is_key)
-            continue;
-        g_autofree char *value = dk_value_quote(&cells[field->cell]);
-        g_autofree char *name = dk_name_normalize(field->name);
-        g_string_append_printf(text, "%s%s", columns->len ? ", " : "", value);
-        g_string_append_printf(columns, "%s%s", columns->len ? "," : "", name);
-    }
-    g_string_append(text,
-                    " is also on a row with other values; --duplicates first or last picks one");
-    return g_string_free(text, FALSE);
-}
-
-static bool reject_conflicts(void *context, DkParcel *parcel, GError **error)
-{
-    const DkMerge *merge = context;
-    const DkBatch *batch = &parcel->batch;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (merge->matcher->verdicts[(size_t)batch->first_position + row] != DK_VERDICT_CONFLICT)
-            continue;
-        g_autoptr(GString) columns = g_string_new(NULL);
-        g_autofree char *message =
-            describe_key(merge->target->feed, dk_batch_row(batch, row), columns);
-        if (!dk_reject(merge->target->feed, batch, row,
-                       &(DkReason){"duplicate_key", columns->str, message}, error))
-            return false;
-    }
-    return true;
-}
-
-/* Whether missing members may go: not while a rejected row could be one of them. */
-static bool may_remove_missing(const DkMerge *merge)
-{
-    const DkMatcher *matcher = merge->matcher;
-    if (matcher->missing_count == 0 || (!merge->untied_line && !matcher->unconfirmed))
-        return true;
-    dk_log(DK_LOG_WARNING,
-           "%s: nothing is deleted: %s row%s seem%s to be gone, but a rejected row has no readable "
-           "key and could be one of them",
-           merge->target->table->label, dk_count_text(matcher->missing_count).text,
-           dk_plural(matcher->missing_count), matcher->missing_count == 1 ? "s" : "");
-    return false;
-}
-
 static bool check_guards(const DkMerge *merge, bool remove_missing, GError **error)
 {
     const DkMatcher *matcher = merge->matcher;
     const DkStep *step = merge->target->step;
-    int64_t good = step->counts[DK_COUNT_READ] - step->counts[DK_COUNT_REJECTED];
+    int64_t good = step->counts[DK_COUNT_READ] - step->counts[DK_COUNT_REJECTED] -
+                   step->counts[DK_COUNT_FILTERED];
     int64_t missing = remove_missing ? matcher->missing_count : 0;
     int64_t lost = missing + matcher->removed_count;
     if (merge->policy->guards_net_loss)
@@ -105,13 +42,12 @@ static bool decide(DkMerge *merge, bool *remove_missing, GError **error)
     const int64_t *tally = merge->matcher->tally;
     step->counts[DK_COUNT_UNCHANGED] += tally[DK_VERDICT_EQUAL];
     step->counts[DK_COUNT_DUPLICATES] += tally[DK_VERDICT_DUPLICATE];
-    DkPass conflicts = {target->feed->source, 1, .activity = "finding duplicates",
-                        .take = reject_conflicts, .context = merge};
-    if ((tally[DK_VERDICT_CONFLICT] > 0 && !dk_pass_run(&conflicts, error)) ||
+    if (!dk_side_reject_conflicts(target->feed, merge->matcher->verdicts, error) ||
         !dk_rejects_check(step, step->counts[DK_COUNT_REJECTED], step->counts[DK_COUNT_READ],
                           error))
         return false;
-    *remove_missing = may_remove_missing(merge);
+    *remove_missing =
+        dk_side_trusts_missing(merge->matcher, merge->has_untied_row, target->table->label);
     return check_guards(merge, *remove_missing, error);
 }
 
@@ -140,8 +76,7 @@ bool dk_merge(DkTarget *target, const DkPolicy *policy, GError **error)
     if (target->step->run->mode == DK_RUN_CHECK)
         return dk_survey(feed, 1, error);
     feed->row_width = MAX(feed->row_width, dk_table_row_width(table));
-    DkMerge merge = {target, policy, (uint64_t)g_random_int() << 32 | g_random_int(),
-                     .writer = dk_writer_new(target)};
+    DkMerge merge = {target, policy, dk_fingerprint_seed(), .writer = dk_writer_new(target)};
     merge.locators.width = table->locator.count;
     merge.locators.spool.memory_limit = target->step->run->memory / 8;
     bool done = run(&merge, error);

@@ -32,8 +32,8 @@ typedef struct {
     const char *scope;   /* the live rows that can be missing; NULL is all */
     DkIndexes observed;
     void (*observe)(void *context, const DkValue *row);
-    /* Says that a source row asks for its member's removal. Optional; runs on any thread. */
-    bool (*is_removal)(const void *context, const DkValue *row);
+    /* Says, from the `observed` columns, that a live row counts as past after all. Optional. */
+    bool (*is_past)(void *context, const DkValue *row);
     /* Runs once the table has been read, before the guards. Optional. */
     bool (*check)(void *context, GError **error);
     /* Runs after the guards, before any other write. Optional. */
@@ -59,7 +59,7 @@ typedef struct {
     DkMatcher *matcher; /* NULL where rows go straight in */
     DkLocators locators;
     DkWriter *writer;
-    int64_t untied_line; /* of a rejected row that could be any member, or 0 */
+    bool has_untied_row;
 } DkMerge;
 
 /* Feeds both sides to the matcher, rejects the bad rows, and resolves. */
@@ -70,7 +70,3 @@ bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error
 
 /* Gives each member that needs work to the policy, and writes the edits. */
 bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error);
-
-/* Converts a row into `typed`, whose slots need not be set. False, with `fault`, for a bad row. */
-bool dk_merge_convert(const DkMerge *merge, const DkBatch *batch, size_t row, DkValue *typed,
-                      DkArena *arena, DkFault *fault, bool *is_removal);

@@ -167,16 +167,15 @@ static void convert_batch(const void *context, DkParcel *parcel)
     size_t size = merge->target->feed->row_width * sizeof(DkValue);
     for (size_t row = 0; row < batch->rows; row++) {
         DkChange change = {.verdict = DK_VERDICT_NEW,
-                           .position = batch->first_position + (int64_t)row};
+                           .position = dk_batch_origin(batch, row)->position};
         if (merge->matcher && change.position < merge->target->feed->row_count)
             change.verdict = merge->matcher->verdicts[change.position];
         if (change.verdict < DK_VERDICT_NEW)
             continue;
         DkFault fault;
-        bool is_removal;
         change.incoming = dk_arena_alloc(&parcel->arena, size);
-        if (dk_merge_convert(merge, batch, row, change.incoming, &parcel->arena, &fault,
-                             &is_removal))
+        if (dk_feed_convert_row(merge->target->feed, batch, row, change.incoming, &parcel->arena,
+                                &fault))
             *dk_buffer_push(&parcel->results, DkChange) = change;
         else
             *dk_buffer_push(&parcel->faults, DkFault) = fault;
@@ -191,10 +190,12 @@ static bool take_changes(void *context, DkParcel *parcel, GError **error)
     size_t count = dk_buffer_count(&parcel->results, DkChange);
     if (!merge->matcher)
         feed->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
-    if (!dk_reject_faults(feed, parcel, error))
+    if (!dk_reject_faults(feed, &parcel->batch, &parcel->faults, error))
         return false;
     /* Many changes are written from the batch itself. A few are copied, to wait for more. */
-    bool is_dense = count * 2 > parcel->batch.rows;
+    const DkBatch *batch = &parcel->batch;
+    bool is_dense = (int64_t)count * 2 >
+                    dk_batch_origin(batch, batch->rows - 1)->position - batch->first_position;
     for (size_t i = 0; i < count; i++) {
         DkChange change = dk_buffer_items(&parcel->results, DkChange)[i];
         const DkLink *links = NULL;
@@ -240,6 +241,10 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
                    convert_batch,
                    take_changes,
                    .context = &applier};
+    DkSelection selection = {tally ? merge->matcher->verdicts : NULL, feed->row_count,
+                             1U << DK_VERDICT_NEW | 1U << DK_VERDICT_CHANGED |
+                                 1U << DK_VERDICT_REMOVED};
+    pass.selection = tally ? &selection : NULL;
     bool done =
         (!remove_missing || remove_missing_members(&applier, error)) &&
         (!has_changes || (tally ? dk_pass_run(&pass, error) : dk_survey_pass(feed, pass, error))) &&

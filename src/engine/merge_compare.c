@@ -2,9 +2,7 @@
 #include "engine/merge.h"
 
 #include "base/log.h"
-#include "engine/survey.h"
-
-#include <stdatomic.h>
+#include "engine/side.h"
 
 enum {
     SMALL_SOURCE_SIZE = 4 * 1024 * 1024,
@@ -12,98 +10,17 @@ enum {
 };
 
 typedef struct {
-    DkMerge *merge;
-    int threads;
-    DkIndexes others; /* the supplied slots that are neither key nor compared */
-    bool keeps_keys;  /* for probing */
-    DkBuffer keys;
-    DkArena key_text;
-    int64_t rows;
-    atomic_bool abandoned; /* by the other side, which failed */
+    DkSide side;
     atomic_bool failed;
     atomic_bool finished;
     GError *error;
 } SourceSide;
 
-static bool is_harmless(const DkFault *fault, DkFlaw flaw)
-{
-    bool has_null_key = fault->field && fault->field->is_key && !fault->misfit;
-    return has_null_key || flaw == DK_FLAW_TOTALS || flaw == DK_FLAW_REPEATED_HEADER;
-}
-
-static void fingerprint_batch(const void *context, DkParcel *parcel)
-{
-    const SourceSide *side = context;
-    const DkMerge *merge = side->merge;
-    const DkIndexes *key = &merge->target->key;
-    const DkBatch *batch = &parcel->batch;
-    DkValue *typed = dk_arena_alloc(&parcel->arena, merge->target->feed->row_width * sizeof *typed);
-    for (size_t row = 0; row < batch->rows; row++) {
-        DkFault fault;
-        bool is_removal;
-        DkIncoming incoming = {.position = (uint64_t)batch->first_position + row};
-        if (!dk_merge_convert(merge, batch, row, typed, &parcel->arena, &fault, &is_removal)) {
-            *dk_buffer_push(&parcel->faults, DkFault) = fault;
-            if (!fault.key_is_known)
-                continue;
-            DkFlaw flaw = dk_batch_origin(batch, row)->flaw;
-            incoming.flags = flaw == DK_FLAW_FIELD_COUNT || flaw == DK_FLAW_QUOTING
-                                 ? DK_INCOMING_MALFORMED
-                                 : DK_INCOMING_BAD;
-        } else if (is_removal) {
-            incoming.flags = DK_INCOMING_REMOVAL;
-        } else {
-            incoming.compared =
-                dk_fingerprint(typed, &merge->policy->compared, merge->seed, &parcel->scratch).low;
-            if (side->others.count > 0)
-                incoming.others =
-                    dk_fingerprint(typed, &side->others, merge->seed, &parcel->scratch).low;
-        }
-        incoming.key = dk_fingerprint(typed, key, merge->seed, &parcel->scratch);
-        *dk_buffer_push(&parcel->results, DkIncoming) = incoming;
-        for (size_t i = 0; side->keeps_keys && i < key->count; i++)
-            *dk_buffer_push(&parcel->rows, DkValue) = typed[key->items[i]];
-    }
-}
-
-static bool take_fingerprints(void *context, DkParcel *parcel, GError **error)
-{
-    SourceSide *side = context;
-    DkMerge *merge = side->merge;
-    if (side->abandoned)
-        return dk_fail(error, "abandoned");
-    side->rows += (int64_t)parcel->batch.rows;
-    merge->target->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
-    if (!dk_matcher_add_incoming(merge->matcher, &parcel->results, error))
-        return false;
-    for (size_t i = 0; i < dk_buffer_count(&parcel->faults, DkFault); i++) {
-        const DkFault *fault = dk_buffer_items(&parcel->faults, DkFault) + i;
-        const DkRowOrigin *origin = dk_batch_origin(&parcel->batch, fault->row);
-        if (!fault->key_is_known && !is_harmless(fault, origin->flaw))
-            merge->untied_line = origin->line;
-    }
-    if (parcel->rows.length > 0) {
-        dk_buffer_append(&side->keys,
-                         dk_row_copy(dk_buffer_items(&parcel->rows, DkValue),
-                                     dk_buffer_count(&parcel->rows, DkValue), &side->key_text),
-                         parcel->rows.length);
-    }
-    return dk_reject_faults(merge->target->feed, parcel, error);
-}
-
 static void *read_source(void *context)
 {
-    SourceSide *side = context;
-    DkFeed *feed = side->merge->target->feed;
-    DkPass pass = {feed->source,
-                   side->threads,
-                   .activity = "comparing",
-                   .work = fingerprint_batch,
-                   .take = take_fingerprints,
-                   .context = side};
-    dk_survey_pass(feed, pass, &side->error);
-    side->failed = side->error != NULL;
-    side->finished = true;
+    SourceSide *source = context;
+    source->failed = !dk_side_read(&source->side, &source->error);
+    source->finished = true;
     return NULL;
 }
 
@@ -148,6 +65,8 @@ static bool take_stored(void *context, DkValue *values, size_t width, GError **e
         stored.compared =
             dk_fingerprint(side->row, &policy->compared_stored, merge->seed, &side->scratch).low;
     }
+    if (!stored.flags && policy->is_past && policy->is_past(policy->context, side->row))
+        stored.flags = DK_STORED_PAST;
     if (side->scope_slot >= 0 && side->row[side->scope_slot].integer == 0)
         stored.flags |= DK_STORED_SPARED;
     if (merge->matcher->stored_count % 16384 == 0 && side->source->finished)
@@ -176,7 +95,10 @@ static bool scan_table(TableSide side, const char *where, const DkSchema *match,
     bool is_live = !(side.flags & DK_STORED_PAST);
     size_t width = dk_table_row_width(table);
     select_columns(&side, &target->key);
-    select_columns(&side, is_live ? &policy->compared_stored : &policy->observed);
+    if (is_live)
+        select_columns(&side, &policy->compared_stored);
+    if (!is_live || policy->is_past)
+        select_columns(&side, &policy->observed);
     for (size_t i = 0; i < table->locator.count; i++) {
         dk_indexes_add(&side.slots, (int)(table->columns.count + i));
         dk_schema_add_copy(&side.select, &table->locator.columns[i]);
@@ -194,8 +116,8 @@ static bool scan_table(TableSide side, const char *where, const DkSchema *match,
               : NULL;
     DkScan scan = {table, &side.select, where, match, .on_row = take_stored, .context = &side};
     if (match) {
-        scan.wanted = dk_buffer_items(&side.source->keys, DkValue);
-        scan.wanted_count = dk_buffer_count(&side.source->keys, DkValue) / match->count;
+        scan.wanted = dk_buffer_items(&side.source->side.keys, DkValue);
+        scan.wanted_count = dk_buffer_count(&side.source->side.keys, DkValue) / match->count;
     }
     bool done = dk_db_scan(target->step->db, &scan, error);
     dk_schema_clear(&side.select);
@@ -233,7 +155,7 @@ static bool may_probe(const DkMerge *merge)
         if (!field->required || (kind != DK_INTEGER && kind != DK_TEXT && kind != DK_UUID))
             return false;
     }
-    return !merge->policy->removes_missing && !merge->policy->is_removal &&
+    return !merge->policy->removes_missing && feed->flag_slot < 0 &&
            !target->step->db->lacks_unicode && feed->source->size <= SMALL_SOURCE_SIZE;
 }
 
@@ -241,13 +163,14 @@ static bool read_source_then_table(DkMerge *merge, SourceSide *source, GError **
 {
     const DkTarget *target = merge->target;
     DkDb *db = target->step->db;
-    source->keeps_keys = !target->created && may_probe(merge);
+    source->side.keeps_keys = !target->created && may_probe(merge);
     read_source(source);
     if (source->error || target->created)
         return true;
-    bool probe = source->keeps_keys;
-    if (probe && !dk_table_has_rows(db, target->table,
-                                    (source->rows + 1) * ROWS_SCANNED_FOR_ONE_PROBE, &probe, error))
+    bool probe = source->side.keeps_keys;
+    if (probe &&
+        !dk_table_has_rows(db, target->table, (source->side.rows + 1) * ROWS_SCANNED_FOR_ONE_PROBE,
+                           &probe, error))
         return false;
     if (probe && !dk_table_is_indexed(db, target->table, &target->key, &probe, error))
         return false;
@@ -256,10 +179,10 @@ static bool read_source_then_table(DkMerge *merge, SourceSide *source, GError **
 
 static bool read_both_at_once(DkMerge *merge, SourceSide *source, GError **error)
 {
-    source->threads--;
+    source->side.threads--;
     GThread *thread = g_thread_new("dimkit-source", read_source, source);
     bool done = read_table(merge, source, false, error);
-    source->abandoned = !done && !source->failed;
+    source->side.abandoned = !done && !source->failed;
     g_thread_join(thread);
     return done;
 }
@@ -268,28 +191,23 @@ bool dk_merge_compare(DkMerge *merge, GError **error)
 {
     DkTarget *target = merge->target;
     DkStep *step = target->step;
-    SourceSide source = {.merge = merge, .threads = step->run->threads};
-    for (size_t i = 0; i < target->feed->field_count; i++) {
-        const DkField *field = &target->feed->fields[i];
-        if (field->slot >= 0 && !field->is_key && !field->transient &&
-            !dk_indexes_contain(&merge->policy->compared, field->slot))
-            dk_indexes_add(&source.others, field->slot);
-    }
+    SourceSide source = {.side = {target->feed, merge->matcher, &target->key,
+                                  &merge->policy->compared, merge->seed,
+                                  .threads = step->run->threads}};
     g_autoptr(GError) table_error = NULL;
-    if (target->created || source.threads == 1 || target->feed->source->size <= SMALL_SOURCE_SIZE)
+    if (target->created || source.side.threads == 1 ||
+        target->feed->source->size <= SMALL_SOURCE_SIZE)
         read_source_then_table(merge, &source, &table_error);
     else
         read_both_at_once(merge, &source, &table_error);
     g_autoptr(GError) source_error = source.error;
-    dk_indexes_clear(&source.others);
-    dk_buffer_clear(&source.keys);
-    dk_arena_clear(&source.key_text);
-    if (source_error && !source.abandoned)
+    merge->has_untied_row = source.side.has_untied_row;
+    dk_side_clear(&source.side);
+    if (source_error && !source.side.abandoned)
         return dk_fail_with(error, &source_error);
     if (table_error)
         return dk_fail_with(error, &table_error);
-    target->feed->row_count = source.rows;
-    return dk_matcher_resolve(merge->matcher, source.rows,
+    return dk_matcher_resolve(merge->matcher, source.side.rows,
                               (DkDuplicates)dk_option_choice(step->options, "duplicates"),
                               merge->policy->removes_missing, error);
 }

@@ -19,7 +19,7 @@ static void fingerprint_keys(const void *context, DkParcel *parcel)
             continue;
         *dk_buffer_push(&parcel->results, DkIncoming) =
             (DkIncoming){dk_fingerprint(typed, &merge->target->key, merge->seed, &parcel->scratch),
-                         .position = (uint64_t)parcel->batch.first_position + row};
+                         .position = (uint64_t)dk_batch_origin(&parcel->batch, row)->position};
     }
 }
 
@@ -35,7 +35,7 @@ bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error
     DkSource *source = merge->target->feed->source;
     const DkRun *run = merge->target->step->run;
     *unique = source->unique_keys;
-    if (*unique || merge->policy->is_removal)
+    if (*unique || merge->target->feed->flag_slot >= 0)
         return true;
     g_autoptr(DkMatcher) matcher = dk_matcher_new(run->memory);
     Census census = {merge, matcher, 0};

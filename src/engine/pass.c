@@ -87,7 +87,8 @@ static bool take_all(Pipeline *pipeline, GError **error)
         if (batch->first_position >= pass->start &&
             !pass->take(pass->context, &slot->parcel, error))
             return false;
-        dk_progress(pass->activity, batch->first_position + (int64_t)batch->rows, pass->total_rows);
+        dk_progress(pass->activity, dk_batch_origin(batch, batch->rows - 1)->position + 1,
+                    pass->total_rows);
         g_mutex_lock(&pipeline->lock);
         slot->ready = false;
         pipeline->next_to_take++;
@@ -100,6 +101,7 @@ static void clear_slot(Slot *slot)
 {
     DkParcel *parcel = &slot->parcel;
     dk_batch_clear(&parcel->batch);
+    dk_batch_clear(&parcel->output);
     dk_buffer_clear(&parcel->results);
     dk_buffer_clear(&parcel->rows);
     dk_buffer_clear(&parcel->faults);
@@ -118,6 +120,7 @@ bool dk_pass_run(const DkPass *pass, GError **error)
     g_mutex_init(&pipeline.lock);
     g_cond_init(&pipeline.changed);
     dk_source_rewind(pass->source);
+    pass->source->selection = pass->selection;
     GThread *workers[MOST_THREADS];
     for (size_t i = 0; i < helpers; i++)
         workers[i] = g_thread_new("dimkit-pass", run_worker, &pipeline);
@@ -132,6 +135,7 @@ bool dk_pass_run(const DkPass *pass, GError **error)
         g_thread_join(workers[i]);
     for (size_t i = 0; i < pipeline.slot_count; i++)
         clear_slot(&pipeline.slots[i]);
+    pass->source->selection = NULL;
     g_free(pipeline.slots);
     g_mutex_clear(&pipeline.lock);
     g_cond_clear(&pipeline.changed);

@@ -6,6 +6,9 @@
 /* A batch with what the work made of it. All of it is emptied for the next batch. */
 typedef struct {
     DkBatch batch;
+    DkBatch output; /* of a stage, as are the two counts */
+    int64_t dropped;
+    int64_t missed;
     DkBuffer results;
     DkBuffer rows;
     DkBuffer faults;
@@ -24,6 +27,7 @@ typedef struct {
     /* Runs on the calling thread. */
     bool (*take)(void *context, DkParcel *parcel, GError **error);
     void *context;
+    const DkSelection *selection; /* if given, other rows may be left out */
     int64_t start; /* batches before this position were taken by an earlier pass like this one */
 } DkPass;
 

@@ -154,12 +154,31 @@ static const char *first_invalid_field(const DkFeed *feed, const DkValue *cells)
     return NULL;
 }
 
+DkValue dk_reason_pack(const DkReason *reason, DkArena *arena)
+{
+    g_auto(DkBuffer) bytes = {0};
+    const char *parts[] = {reason->code, reason->column ? reason->column : "", reason->message};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        dk_buffer_append(&bytes, parts[i], strlen(parts[i]) + 1);
+    return dk_bytes(DK_BINARY, dk_arena_copy(arena, bytes.data, bytes.length), bytes.length);
+}
+
+static DkReason unpack_reason(const char *code)
+{
+    const char *column = code + strlen(code) + 1;
+    return (DkReason){code, *column ? column : NULL, column + strlen(column) + 1};
+}
+
 static bool reject_fault(const DkFeed *feed, const DkBatch *batch, const DkFault *fault,
                          GError **error)
 {
     const DkRowOrigin *origin = dk_batch_origin(batch, fault->row);
     const DkValue *cells = dk_batch_row(batch, fault->row);
     const DkField *field = fault->field;
+    if (origin->flaw == DK_FLAW_REFUSED) {
+        DkReason reason = unpack_reason(origin->surplus.text);
+        return dk_reject(feed, batch, fault->row, &reason, error);
+    }
     g_autofree char *message = NULL;
     const char *column = field ? field->name : NULL;
     const char *code = "type";
@@ -181,11 +200,11 @@ static bool reject_fault(const DkFeed *feed, const DkBatch *batch, const DkFault
     return dk_reject(feed, batch, fault->row, &(DkReason){code, name, message}, error);
 }
 
-bool dk_reject_faults(const DkFeed *feed, const DkParcel *parcel, GError **error)
+bool dk_reject_faults(const DkFeed *feed, const DkBatch *batch, const DkBuffer *faults,
+                      GError **error)
 {
-    for (size_t i = 0; i < dk_buffer_count(&parcel->faults, DkFault); i++) {
-        if (!reject_fault(feed, &parcel->batch, &dk_buffer_items(&parcel->faults, DkFault)[i],
-                          error))
+    for (size_t i = 0; i < dk_buffer_count(faults, DkFault); i++) {
+        if (!reject_fault(feed, batch, dk_buffer_items(faults, DkFault) + i, error))
             return false;
     }
     return true;

@@ -16,12 +16,16 @@ typedef struct {
     const char *message;
 } DkReason;
 
+/* A reason as one value, which can travel with its row. */
+DkValue dk_reason_pack(const DkReason *reason, DkArena *arena);
+
 /* Records and counts one row of a batch. It fails once the step is far past its limit. */
 bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkReason *reason,
                GError **error);
 
-/* The same for each DkFault of a parcel. */
-bool dk_reject_faults(const DkFeed *feed, const DkParcel *parcel, GError **error);
+/* The same for each DkFault in `faults`. */
+bool dk_reject_faults(const DkFeed *feed, const DkBatch *batch, const DkBuffer *faults,
+                      GError **error);
 
 /* Whether a row that starts on this line has been rejected. */
 bool dk_rejects_include(const DkRejects *rejects, int64_t line);
@@ -32,5 +36,5 @@ bool dk_rejects_check(const DkStep *step, int64_t rejected, int64_t total, GErro
 /* The records, as a source that the rejects own. */
 DkSource *dk_rejects_records(DkRejects *rejects);
 
-/* Writes the records as CSV to `path`. */
+/* Writes the records as CSV to `path`, or to standard error where it is NULL. */
 bool dk_rejects_write_file(DkRejects *rejects, const char *path, GError **error);

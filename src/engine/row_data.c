@@ -48,7 +48,7 @@ char *dk_row_data(const DkFeed *feed, const DkValue *cells, const DkRowOrigin *o
         if (!feed->ignored[i])
             append_member(json, feed->source->schema.columns[i].name, &cells[i], escape_bytes);
     }
-    if (origin->surplus.kind != DK_NULL && !has_ignored)
+    if (origin->surplus.kind == DK_TEXT && !has_ignored)
         append_member(json, "_surplus", &origin->surplus, escape_bytes);
     g_string_append_c(json, '}');
     return g_string_free(json, FALSE);

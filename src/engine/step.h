@@ -53,6 +53,7 @@ typedef struct {
     const DkOptions *options;
     int64_t started;
     int64_t counts[DK_COUNTS];
+    int64_t other_rows;     /* read beside those counted, and as open to rejection */
     GTimeZone *source_zone; /* NULL unless --timezone is given */
     GTimeZone *target_zone; /* NULL is UTC */
     DkDb *db;               /* the target, once connected */

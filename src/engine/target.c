@@ -58,6 +58,8 @@ bool dk_target_set_key(DkTarget *target, const char *const *key, GError **error)
 {
     const DkStep *step = target->step;
     DkFeed *feed = target->feed;
+    if (!dk_feed_check_names(feed, NULL, error))
+        return false;
     for (; key && *key; key++) {
         DkField *field = dk_feed_require(feed, *key, "key", error);
         if (!field)
@@ -122,6 +124,12 @@ static bool bind_field(DkTarget *target, DkField *field, int index, GError **err
         return dk_fail(error, "%s computes its column \"%s\" itself; leave it out with --ignore",
                        table->label, column->name);
     }
+    if (field->is_inexact && column->type.kind == DK_DECIMAL) {
+        return dk_fail(error,
+                       "\"%s\" is computed in floating point, and %s keeps it exactly; put "
+                       "round(..., PLACES) around it",
+                       field->name, table->label);
+    }
     dk_indexes_add(&target->supplied, index);
     dk_feed_bind(target->feed, field, index, &column->type);
     /* A trigger may fill in what is missing. */
@@ -178,7 +186,7 @@ static bool add_new_columns(DkTarget *target, const DkIndexes *lacking, GError *
 
 static bool was_ignored(const DkTarget *target, const char *name)
 {
-    return dk_names_contain(dk_option_list(target->step->options, "ignore"), name);
+    return dk_names_contain(dk_option_list(target->feed->options, "ignore"), name);
 }
 
 static bool check_missing_columns(const DkTarget *target, GError **error)

@@ -18,6 +18,12 @@ typedef struct {
     int64_t line;
 } Place;
 
+/* From the end of one row to the end of the next. */
+typedef struct {
+    uint32_t bytes : 24;
+    uint32_t lines : 8;
+} Span;
+
 typedef struct {
     DkSource source;
     DkCsvOptions options;
@@ -32,7 +38,11 @@ typedef struct {
     size_t padded_field_count;
     DkValue *header; /* as written; NULL where the file has none */
     DkArena header_arena;
-    size_t usual_size; /* of the last batch's text */
+    DkBuffer spans; /* Span for each row so far, so that a later pass can skip rows */
+    Place spans_end;
+    bool spans_overflow;
+    int64_t next_selected; /* the position of `next`, in a pass that skips */
+    size_t usual_size;     /* of the last batch's text */
 } Reader;
 
 /* Starts the scanner on up to `size` bytes from the next record. */
@@ -113,6 +123,24 @@ static void apply_nulls(const char *const *nulls, DkValue *cells, size_t width)
     }
 }
 
+static void note_span(Reader *reader)
+{
+    Place end = {reader->next.offset + (int64_t)reader->scanner.at, reader->scanner.line};
+    int64_t bytes = end.offset - reader->spans_end.offset;
+    int64_t lines = end.line - reader->spans_end.line;
+    if (bytes <= 0 || reader->spans_overflow)
+        return;
+    reader->spans_overflow = bytes >= 1 << 24 || lines >= 1 << 8;
+    *dk_buffer_push(&reader->spans, Span) = (Span){(uint32_t)bytes, (uint32_t)lines};
+    reader->spans_end = end;
+}
+
+static bool is_blank(const Reader *reader, const DkCsvRecord *record, size_t width)
+{
+    return record->filled_width == 0 && !(reader->options.syntax.keep_empty && width == 1 &&
+                                          reader->scanner.text[record->start] == '"');
+}
+
 static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
 {
     DkCsvScanner *scanner = &reader->scanner;
@@ -127,9 +155,7 @@ static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
         DkCsvOutcome outcome = dk_csv_scan(scanner, cells, batch->width, &record);
         if (outcome != DK_CSV_RECORD)
             return outcome;
-        bool is_empty_text = reader->options.syntax.keep_empty && batch->width == 1 &&
-                             scanner->text[record.start] == '"';
-        if (record.filled_width == 0 && !is_empty_text)
+        if (is_blank(reader, &record, batch->width))
             continue;
         DkFlaw flaw = DK_FLAW_ENCODING;
         if (scanner->at <= valid)
@@ -140,14 +166,79 @@ static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
         if (reader->options.nulls)
             apply_nulls(reader->options.nulls, cells, batch->width);
         dk_batch_add(batch, (DkRowOrigin){record.line, flaw, (uint32_t)record.field_count,
-                                          flaw ? record.surplus : dk_null()});
+                                          .surplus = flaw ? record.surplus : dk_null()});
+        note_span(reader);
     }
     return DK_CSV_RECORD;
+}
+
+/* Reads about a batch of text, and keeps only the selected rows' in the batch's input. Each such
+ * row gets an origin, with the line where its span starts. */
+static bool gather_selected(Reader *reader, DkBatch *batch, GError **error)
+{
+    DkSource *source = &reader->source;
+    const Span *spans = dk_buffer_items(&reader->spans, Span);
+    int64_t end = source->position;
+    size_t size = 0;
+    bool has_selected = false;
+    for (; end < source->selection->count && size < batch->size_hint; end++) {
+        size += spans[end].bytes;
+        has_selected |= dk_selection_has(source->selection, end);
+    }
+    char *text = dk_buffer_reserve(&batch->input, size);
+    if (has_selected && !dk_file_read(reader->file, reader->next.offset, text, size, error))
+        return false;
+    for (; source->position < end; source->position++) {
+        Span span = spans[source->position];
+        if (dk_selection_has(source->selection, source->position)) {
+            memmove(batch->input.data + batch->input.length, text, span.bytes);
+            batch->input.length += span.bytes;
+            dk_batch_add(batch, (DkRowOrigin){.line = reader->next.line});
+            dk_batch_origin(batch, batch->rows - 1)->position = source->position;
+        }
+        text += span.bytes;
+        reader->next = (Place){reader->next.offset + span.bytes, reader->next.line + span.lines};
+    }
+    return true;
+}
+
+/* Only good rows are ever selected, so none is looked at for flaws. */
+static bool fill_selected(Reader *reader, DkBatch *batch, GError **error)
+{
+    DkSource *source = &reader->source;
+    DkCsvScanner *scanner = &reader->scanner;
+    source->position = reader->next_selected;
+    while (batch->rows == 0 && source->position < source->selection->count) {
+        if (!gather_selected(reader, batch, error))
+            return false;
+    }
+    reader->next_selected = source->position;
+    if (batch->rows > 0)
+        dk_csv_scanner_start(scanner, batch->input.data, batch->input.length, true, 0,
+                             &batch->arena);
+    for (size_t row = 0; row < batch->rows; row++) {
+        DkRowOrigin *origin = dk_batch_origin(batch, row);
+        DkCsvRecord record;
+        scanner->line = origin->line;
+        do {
+            if (dk_csv_scan(scanner, dk_batch_row(batch, row), batch->width, &record) !=
+                DK_CSV_RECORD)
+                return dk_fail(error, "%s changed while it was being read", source->name);
+        } while (is_blank(reader, &record, batch->width));
+        origin->line = record.line;
+        origin->field_count = (uint32_t)record.field_count;
+        if (reader->options.nulls)
+            apply_nulls(reader->options.nulls, dk_batch_row(batch, row), batch->width);
+    }
+    return dk_file_check_unchanged(reader->file, error);
 }
 
 static bool reader_fill(DkSource *source, DkBatch *batch, GError **error)
 {
     Reader *reader = (Reader *)source;
+    if (source->selection && !reader->spans_overflow &&
+        (int64_t)dk_buffer_count(&reader->spans, Span) == source->selection->count)
+        return fill_selected(reader, batch, error);
     /* Narrow fields fill a batch early, so read about what the last one used. */
     size_t size = MIN(batch->size_hint, reader->usual_size + reader->usual_size / 8 + 4096);
     while (batch->rows == 0) {
@@ -168,6 +259,7 @@ static void reader_rewind(DkSource *source)
 {
     Reader *reader = (Reader *)source;
     reader->next = reader->first_row;
+    reader->next_selected = 0;
     reader->usual_size = DK_MAX_RECORD_SIZE;
 }
 
@@ -177,6 +269,7 @@ static void reader_free(DkSource *source)
     dk_file_free(reader->file);
     dk_csv_scanner_clear(&reader->scanner);
     dk_arena_clear(&reader->header_arena);
+    dk_buffer_clear(&reader->spans);
 }
 
 /* An empty name becomes column_N, and a repeated one gets a number. */
@@ -294,7 +387,7 @@ DkSource *dk_csv_open(const char *path, const DkCsvOptions *options, GError **er
     source->size = reader->end = dk_file_size(reader->file);
     if (!find_first_row(reader, error))
         return NULL;
-    reader->first_row = reader->next;
+    reader->first_row = reader->spans_end = reader->next;
     reader->valid_end = reader->next.offset;
     reader_rewind(source);
     return g_steal_pointer(&source);

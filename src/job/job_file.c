@@ -51,6 +51,25 @@ static bool read_values(const DkDocument *document, DkOptions *options, const Dk
 }
 
 static bool read_options(const DkDocument *document, const DkNode *map, DkOptions *options,
+                         GError **error);
+
+static bool read_nested(const DkDocument *document, DkOptions *options, const DkOption *option,
+                        const DkNode *list, GError **error)
+{
+    if (list->kind != DK_NODE_LIST)
+        return dk_document_refuse(document, list->line, error,
+                                  "%s takes a list, each item starting with -", option->name);
+    for (size_t i = 0; i < list->items->len; i++) {
+        DkOptions *nested =
+            dk_options_new(option->nested, document->path, dk_node_item(list, i)->line);
+        g_ptr_array_add(options->nested, nested);
+        if (!read_options(document, dk_node_item(list, i), nested, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_options(const DkDocument *document, const DkNode *map, DkOptions *options,
                          GError **error)
 {
     if (map->kind == DK_NODE_LIST || (map->kind == DK_NODE_TEXT && *map->text))
@@ -61,8 +80,10 @@ static bool read_options(const DkDocument *document, const DkNode *map, DkOption
         const DkNode *value = dk_node_item(map, i + 1);
         const DkOption *option = dk_options_require(options, key->text, key->line, error);
         bool on = false;
-        if (!option)
+        if (!option || (option->nested && !read_nested(document, options, option, value, error)))
             return false;
+        if (option->nested)
+            continue;
         if (option->form != DK_OPTION_FLAG
                 ? !read_values(document, options, option, value, false, error)
                 : !read_flag(document, value, key->text, &on, error))

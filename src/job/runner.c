@@ -40,7 +40,7 @@ static void summarize(const DkStep *step)
     dk_log(DK_LOG_SUMMARY, "%s%s: %s (%.2f s)", step->name, label,
            line->len ? line->str : "done, no rows", seconds_since(step->started));
     int64_t rejected = step->counts[DK_COUNT_REJECTED];
-    if (rejected > 0 && dk_step_writes(step) && step->error_table) {
+    if (rejected > 0 && dk_step_writes(step) && step->error_table && step->table_name) {
         dk_log(DK_LOG_WARNING, "%s: %s rejected row%s in %s, with run_id %s", step->name,
                dk_count_text(rejected).text, rejected == 1 ? " is" : "s are",
                step->error_table->label, step->run->id);

@@ -8,6 +8,12 @@ typedef struct {
     uint64_t high;
 } DkFingerprint;
 
+/* A new one for each run, so that no input can be made to collide, and no collision repeats. */
+static inline uint64_t dk_fingerprint_seed(void)
+{
+    return (uint64_t)g_random_int() << 32 | g_random_int();
+}
+
 /* The 128-bit hash of a row's `columns`. `scratch` is overwritten. */
 DkFingerprint dk_fingerprint(const DkValue *row, const DkIndexes *columns, uint64_t seed,
                              DkBuffer *scratch);

@@ -79,6 +79,14 @@ static inline bool dk_kind_is_time(DkKind kind)
     return kind == DK_DATE || kind == DK_TIMESTAMP || kind == DK_INSTANT;
 }
 
+/* How values of a type are written to a file: untyped ones as their text, instants on the target's
+ * clock, and none held to a limit. */
+static inline DkType dk_type_for_output(const DkType *type)
+{
+    DkKind kind = type->kind == DK_INSTANT ? DK_TIMESTAMP : type->kind;
+    return (DkType){.kind = kind == DK_NULL || kind == DK_ANY ? DK_TEXT : kind};
+}
+
 /* A list of column indexes. */
 typedef struct {
     int *items;

@@ -12,15 +12,22 @@ void dk_batch_clear(DkBatch *batch)
     dk_arena_clear(&batch->arena);
 }
 
+void dk_batch_reset(DkBatch *batch, size_t width, int64_t first_position)
+{
+    batch->width = width;
+    batch->first_position = first_position;
+    batch->input.length = 0;
+    dk_batch_truncate(batch, 0);
+    dk_arena_reset(&batch->arena);
+}
+
 bool dk_source_next(DkSource *source, DkBatch *batch, GError **error)
 {
-    batch->width = source->schema.count;
-    batch->first_position = source->position;
-    batch->rows = batch->cells.length = batch->origins.length = batch->input.length = 0;
-    dk_arena_reset(&batch->arena);
+    dk_batch_reset(batch, source->schema.count, source->position);
     if (!dk_keep_going(error) || !source->methods->fill(source, batch, error))
         return false;
-    source->position += (int64_t)batch->rows;
+    if (batch->rows > 0)
+        source->position = dk_batch_origin(batch, batch->rows - 1)->position + 1;
     return true;
 }
 

@@ -11,14 +11,28 @@ typedef enum {
     DK_FLAW_TOTALS,
     DK_FLAW_REPEATED_HEADER,
     DK_FLAW_ENCODING,
+    DK_FLAW_REFUSED, /* by a stage, whose reason is the surplus */
 } DkFlaw;
 
 typedef struct {
     int64_t line; /* where the record starts, or a query's row number */
     DkFlaw flaw;
     uint32_t field_count;
-    DkValue surplus; /* the fields past the last column, as written; or NULL */
+    DkValue surplus;  /* the fields past the last column, as written; or NULL */
+    int64_t position; /* how many rows of the source come before it */
 } DkRowOrigin;
+
+/* The rows whose mark, by position, is one of a set. */
+typedef struct {
+    const uint8_t *marks;
+    int64_t count;
+    unsigned wanted; /* a bit for each mark */
+} DkSelection;
+
+static inline bool dk_selection_has(const DkSelection *selection, int64_t position)
+{
+    return position < selection->count && selection->wanted >> selection->marks[position] & 1;
+}
 
 /* Start it zeroed, but for `size_hint`. Its cells last until it is filled again. */
 typedef struct {
@@ -45,7 +59,7 @@ static inline DkRowOrigin *dk_batch_origin(const DkBatch *batch, size_t row)
 /* Adds a row whose cells the caller fills. */
 static inline DkValue *dk_batch_add(DkBatch *batch, DkRowOrigin origin)
 {
-    batch->rows++;
+    origin.position = batch->first_position + (int64_t)batch->rows++;
     *dk_buffer_push(&batch->origins, DkRowOrigin) = origin;
     return dk_buffer_extend(&batch->cells, batch->width * sizeof(DkValue));
 }
@@ -56,6 +70,14 @@ static inline bool dk_batch_is_full(const DkBatch *batch)
     return batch->cells.length + batch->origins.length >= batch->size_hint * 2;
 }
 
+static inline void dk_batch_truncate(DkBatch *batch, size_t rows)
+{
+    batch->rows = rows;
+    batch->origins.length = rows * sizeof(DkRowOrigin);
+    batch->cells.length = rows * batch->width * sizeof(DkValue);
+}
+
+void dk_batch_reset(DkBatch *batch, size_t width, int64_t first_position);
 void dk_batch_clear(DkBatch *batch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkBatch, dk_batch_clear)
 
@@ -78,6 +100,7 @@ struct DkSource {
     bool from_database; /* its lines are row numbers */
     int64_t size;       /* roughly, in bytes */
     int64_t position;
+    const DkSelection *selection; /* if set, the source may leave out the other rows */
 };
 
 /* Fills `batch` with the next rows; none at the end. */

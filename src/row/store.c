@@ -58,7 +58,7 @@ static bool store_fill(DkSource *source, DkBatch *batch, GError **error)
     for (const char *at = bytes; at < bytes + size;) {
         RowHead head;
         memcpy(&head, at, sizeof head);
-        DkRowOrigin origin = {head.line, (DkFlaw)head.flaw, head.field_count, dk_null()};
+        DkRowOrigin origin = {head.line, (DkFlaw)head.flaw, head.field_count, .surplus = dk_null()};
         at = dk_row_decode(at + sizeof head, &origin.surplus, 1);
         at = dk_row_decode(at, dk_batch_add(batch, origin), batch->width);
     }

@@ -10,7 +10,6 @@ typedef struct {
     DkLoadMode mode;
     DkScope scope;
     DkPolicy policy;
-    int flag_slot;
     bool replaces_all; /* a full load without a key */
     int64_t replaced;
     const DkShape *insert;
@@ -92,14 +91,9 @@ static bool prepare(void *context, DkWriter *writer, GError **error)
     if (policy->compared.count > 0 && loader->target->key.count > 0 &&
         loader->mode != DK_LOAD_APPEND && !loader->target->created)
         loader->update = dk_writer_shape(writer, DK_UPDATE, &policy->compared);
-    if (policy->removes_missing || policy->is_removal)
+    if (policy->removes_missing || loader->target->feed->flag_slot >= 0)
         loader->delete = dk_writer_shape(writer, DK_DELETE, NULL);
     return !loader->replaces_all || loader->target->created || delete_all(loader, error);
-}
-
-static bool is_removal(const void *context, const DkValue *row)
-{
-    return row[((const Loader *)context)->flag_slot].integer == DK_FLAG_DELETED;
 }
 
 static void insert(const Loader *loader, const DkChange *change, DkWriter *writer)
@@ -161,16 +155,14 @@ static bool guard_replacement(const Loader *loader, GError **error)
 
 bool dk_loader_run(DkTarget *target, DkLoadMode mode, bool derived, GError **error)
 {
-    const char *flag = dk_option_text(target->step->options, "change-column");
     bool is_keyed = target->key.count > 0;
-    Loader loader = {target, mode, .flag_slot = flag ? dk_feed_find(target->feed, flag)->slot : -1,
-                     .replaces_all = mode == DK_LOAD_FULL && !is_keyed};
+    Loader loader = {target, mode, .replaces_all = mode == DK_LOAD_FULL && !is_keyed};
     /* With a key, a full load is a sync: the same contents, without rewriting equal rows. */
     loader.policy =
         (DkPolicy){.removes_missing = is_keyed && (mode == DK_LOAD_FULL || mode == DK_LOAD_SYNC),
                    .guards_net_loss = mode == DK_LOAD_FULL,
                    .unguarded = derived,
-                   .is_removal = flag ? is_removal : NULL,
+
                    .prepare = prepare,
                    .decide = decide,
                    .context = &loader};

@@ -1,6 +1,7 @@
 #include "steps/tool.h"
 
 #include "config/values.h"
+#include "engine/expressions.h"
 #include "engine/origin.h"
 #include "engine/survey.h"
 
@@ -36,6 +37,11 @@ const DkOptionGroup dk_reading_options = {
         {"ignore", DK_OPTION_LIST, "COLUMNS", .help = "leave columns out, of the error table too"},
         {"types", DK_OPTION_PAIRS, "COLUMN=TYPE",
          "declare text, integer, decimal, float, boolean, date or timestamp", .check = check_type},
+        {"derive", DK_OPTION_REPEATED, "NAME=EXPRESSION",
+         "add or replace a column, in SQLite's SQL with exact decimals",
+         .check = dk_check_derivation},
+        {"filter", DK_OPTION_REPEATED, "EXPRESSION", "read only the rows for which it is true",
+         .check = dk_check_filter},
         {"encoding", DK_OPTION_TEXT, "NAME",
          "the file's character set, unless it has a byte-order mark (default: UTF-8)",
          .check = dk_check_encoding},

@@ -5,8 +5,9 @@
 #include "engine/intake.h"
 #include "engine/origin.h"
 
-const DkTool *const dk_tools[] = {&dk_date_tool, &dk_periods_tool, &dk_load_tool,  &dk_scd_tool,
-                                  &dk_sql_tool,  &dk_runs_tool,    &dk_state_tool, NULL};
+const DkTool *const dk_tools[] = {&dk_date_tool, &dk_periods_tool, &dk_load_tool,
+                                  &dk_scd_tool,  &dk_delta_tool,   &dk_sql_tool,
+                                  &dk_runs_tool, &dk_state_tool,   NULL};
 
 const DkTool *dk_tool_find(const char *name)
 {
@@ -59,7 +60,8 @@ bool dk_tool_validate(const DkTool *tool, const DkOptions *options,
     if (dk_option_given(options, "source") &&
         !dk_origin_check(options, configuration, &dk_source_origin, error))
         return false;
-    if (!dk_reference_check(configuration, dk_option_text(options, "target"), error)) {
+    if ((!tool->needs_target || tool->needs_target(options)) &&
+        !dk_reference_check(configuration, dk_option_text(options, "target"), error)) {
         dk_fail_within(error, "--target: ");
         return dk_options_locate(options, "target", error);
     }

@@ -11,6 +11,8 @@ typedef struct {
     /* Refuses options that do not go together, before anything runs. Optional. */
     bool (*validate)(const DkOptions *options, const DkConfiguration *configuration,
                      GError **error);
+    /* Whether these options use --target. Without it, all do. */
+    bool (*needs_target)(const DkOptions *options);
     bool (*run)(DkStep *step, GError **error);
     bool only_shows; /* so it has no counts to sum up, and is no step of a job */
 } DkTool;
@@ -28,6 +30,7 @@ extern const DkTool dk_date_tool;
 extern const DkTool dk_periods_tool;
 extern const DkTool dk_load_tool;
 extern const DkTool dk_scd_tool;
+extern const DkTool dk_delta_tool;
 extern const DkTool dk_sql_tool;
 extern const DkTool dk_runs_tool;
 extern const DkTool dk_state_tool;

@@ -101,13 +101,14 @@ static DkExit execute(DkRun *run, const DkOptions *options, DkJobItem *job, GErr
 }
 
 /* With URLs only, a config.yml that happens to lie here may well be another program's. */
-static bool names_a_connection(const DkOptions *options)
+static bool names_a_connection(const DkTool *tool, const DkOptions *options)
 {
     for (const DkOptionGroup *const *group = options->groups; *group; group++) {
         for (const DkOption *option = (*group)->options; option->name; option++) {
             const char *value = dk_option_text(options, option->name);
             bool may_be_name =
-                option->form == DK_OPTION_CONNECTION ||
+                (option->form == DK_OPTION_CONNECTION &&
+                 (!tool->needs_target || tool->needs_target(options))) ||
                 (option->form == DK_OPTION_PLACE && value && !strpbrk(value, "./") &&
                  !g_str_equal(value, "-") && !g_file_test(value, G_FILE_TEST_IS_REGULAR));
             if (may_be_name && value && !dk_url_is_connection(value))
@@ -124,7 +125,7 @@ DkExit dk_run_tool(const DkTool *tool, DkOptions *options, GError **error)
     g_autoptr(GHashTable) parameters = read_parameters(options);
     g_autoptr(DkConfiguration) configuration =
         dk_configuration_read(dk_option_text(options, "config"),
-                              names_a_connection(options) ? "." : NULL, parameters, error);
+                              names_a_connection(tool, options) ? "." : NULL, parameters, error);
     if (!configuration || !dk_tool_validate(tool, options, configuration, error))
         return DK_EXIT_USAGE;
     if (dk_option_given(options, "json") && dk_option_is(options, "output", "-")) {

@@ -1,0 +1,168 @@
+#include "engine/side.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "engine/survey.h"
+
+static void fingerprint_batch(const void *context, DkParcel *parcel)
+{
+    const DkSide *side = context;
+    const DkBatch *batch = &parcel->batch;
+    DkValue *typed = dk_arena_alloc(&parcel->arena, side->feed->row_width * sizeof *typed);
+    for (size_t row = 0; row < batch->rows; row++) {
+        DkFault fault;
+        const DkRowOrigin *origin = dk_batch_origin(batch, row);
+        DkIncoming incoming = {.position = (uint64_t)origin->position};
+        if (!dk_feed_convert_row(side->feed, batch, row, typed, &parcel->arena, &fault)) {
+            *dk_buffer_push(&parcel->faults, DkFault) = fault;
+            if (!fault.key_is_known)
+                continue;
+            incoming.flags = origin->flaw == DK_FLAW_FIELD_COUNT || origin->flaw == DK_FLAW_QUOTING
+                                 ? DK_INCOMING_MALFORMED
+                                 : DK_INCOMING_BAD;
+        } else if (dk_feed_is_removal(side->feed, typed)) {
+            incoming.flags = DK_INCOMING_REMOVAL;
+        } else {
+            incoming.compared =
+                dk_fingerprint(typed, side->compared, side->seed, &parcel->scratch).low;
+            if (side->others.count > 0)
+                incoming.others =
+                    dk_fingerprint(typed, &side->others, side->seed, &parcel->scratch).low;
+        }
+        incoming.key = dk_fingerprint(typed, side->key, side->seed, &parcel->scratch);
+        *dk_buffer_push(&parcel->results, DkIncoming) = incoming;
+        for (size_t i = 0; side->keeps_keys && i < side->key->count; i++)
+            *dk_buffer_push(&parcel->rows, DkValue) = typed[side->key->items[i]];
+    }
+}
+
+static bool add_as_stored(DkMatcher *matcher, const DkBuffer *rows, GError **error)
+{
+    for (size_t i = 0; i < dk_buffer_count(rows, DkIncoming); i++) {
+        const DkIncoming *row = dk_buffer_items(rows, DkIncoming) + i;
+        DkStored stored = {row->key, row->compared, (int64_t)row->position,
+                           .flags = row->flags ? DK_STORED_SPARED : 0};
+        if (!dk_matcher_add_stored(matcher, stored, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_harmless(const DkFault *fault, DkFlaw flaw)
+{
+    bool has_null_key = fault->field && fault->field->is_key && !fault->misfit;
+    return has_null_key || flaw == DK_FLAW_TOTALS || flaw == DK_FLAW_REPEATED_HEADER;
+}
+
+static bool take_fingerprints(void *context, DkParcel *parcel, GError **error)
+{
+    DkSide *side = context;
+    if (side->abandoned)
+        return dk_fail(error, "abandoned");
+    side->rows += (int64_t)parcel->batch.rows;
+    if (!side->is_stored)
+        side->feed->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
+    if (side->is_stored ? !add_as_stored(side->matcher, &parcel->results, error)
+                        : !dk_matcher_add_incoming(side->matcher, &parcel->results, error))
+        return false;
+    for (size_t i = 0; i < dk_buffer_count(&parcel->faults, DkFault); i++) {
+        const DkFault *fault = dk_buffer_items(&parcel->faults, DkFault) + i;
+        side->has_untied_row |=
+            !fault->key_is_known &&
+            !is_harmless(fault, dk_batch_origin(&parcel->batch, fault->row)->flaw);
+    }
+    if (parcel->rows.length > 0) {
+        dk_buffer_append(&side->keys,
+                         dk_row_copy(dk_buffer_items(&parcel->rows, DkValue),
+                                     dk_buffer_count(&parcel->rows, DkValue), &side->key_text),
+                         parcel->rows.length);
+    }
+    return dk_reject_faults(side->feed, &parcel->batch, &parcel->faults, error);
+}
+
+bool dk_side_read(DkSide *side, GError **error)
+{
+    DkFeed *feed = side->feed;
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        if (field->slot >= 0 && !field->is_key && !field->transient &&
+            !dk_indexes_contain(side->compared, field->slot))
+            dk_indexes_add(&side->others, field->slot);
+    }
+    DkPass pass = {feed->source,
+                   side->threads,
+                   .activity = "comparing",
+                   .work = fingerprint_batch,
+                   .take = take_fingerprints,
+                   .context = side};
+    if (!dk_survey_pass(feed, pass, error))
+        return false;
+    feed->row_count = side->rows;
+    return true;
+}
+
+static bool reject_conflict(const DkFeed *feed, const DkBatch *batch, size_t row, GError **error)
+{
+    g_autoptr(GString) message = g_string_new("the key ");
+    g_autoptr(GString) columns = g_string_new(NULL);
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        if (!field->is_key)
+            continue;
+        g_autofree char *value = dk_value_quote(dk_batch_row(batch, row) + field->cell);
+        g_autofree char *name = dk_name_normalize(field->name);
+        g_string_append_printf(message, "%s%s", columns->len ? ", " : "", value);
+        g_string_append_printf(columns, "%s%s", columns->len ? "," : "", name);
+    }
+    g_string_append(message,
+                    " is also on a row with other values; --duplicates first or last picks one");
+    return dk_reject(feed, batch, row, &(DkReason){"duplicate_key", columns->str, message->str},
+                     error);
+}
+
+typedef struct {
+    const DkFeed *feed;
+    DkSelection selection;
+} Conflicts;
+
+static bool reject_conflicts(void *context, DkParcel *parcel, GError **error)
+{
+    const Conflicts *conflicts = context;
+    for (size_t row = 0; row < parcel->batch.rows; row++) {
+        if (dk_selection_has(&conflicts->selection,
+                             dk_batch_origin(&parcel->batch, row)->position) &&
+            !reject_conflict(conflicts->feed, &parcel->batch, row, error))
+            return false;
+    }
+    return true;
+}
+
+bool dk_side_reject_conflicts(const DkFeed *feed, const uint8_t *verdicts, GError **error)
+{
+    Conflicts conflicts = {feed, {verdicts, feed->row_count, 1U << DK_VERDICT_CONFLICT}};
+    DkPass pass = {feed->source,
+                   1,
+                   .activity = "finding duplicates",
+                   .take = reject_conflicts,
+                   .context = &conflicts,
+                   .selection = &conflicts.selection};
+    return !memchr(verdicts, DK_VERDICT_CONFLICT, (size_t)feed->row_count) ||
+           dk_pass_run(&pass, error);
+}
+
+bool dk_side_trusts_missing(const DkMatcher *matcher, bool has_untied_row, const char *label)
+{
+    if (matcher->missing_count == 0 || (!has_untied_row && !matcher->unconfirmed))
+        return true;
+    dk_log(DK_LOG_WARNING,
+           "%s: nothing is deleted: %s row%s seem%s to be gone, but a rejected row has no readable "
+           "key and could be one of them",
+           label, dk_count_text(matcher->missing_count).text, dk_plural(matcher->missing_count),
+           matcher->missing_count == 1 ? "s" : "");
+    return false;
+}
+
+void dk_side_clear(DkSide *side)
+{
+    dk_indexes_clear(&side->others);
+    dk_buffer_clear(&side->keys);
+    dk_arena_clear(&side->key_text);
+}

@@ -1,0 +1,87 @@
+#include "steps/delta/columns.h"
+
+#include "engine/target.h"
+
+/* A table's rounding and padding count, so that a file equals what was loaded from it. Its limits
+ * do not: a longer value is a difference, not a fault. */
+static DkType common_type(const DkField *old, const DkField *new)
+{
+    DkKind before = old ? old->type.kind : DK_NULL;
+    DkKind after = new->type.kind;
+    const DkType *typed = before ? &old->type : &new->type;
+    DkType type = {typed->kind ? typed->kind : DK_TEXT, .has_scale = typed->has_scale,
+                   .scale = typed->scale, .padded = typed->padded || new->type.padded,
+                   .single = typed->single};
+    if (before && after && before != after) {
+        type = (DkType){.kind = before == DK_TEXT ? after : before};
+        if (dk_kind_is_number(before) && dk_kind_is_number(after))
+            type.kind = before == DK_FLOAT || after == DK_FLOAT ? DK_FLOAT : DK_DECIMAL;
+        if (dk_kind_is_time(before) && dk_kind_is_time(after))
+            type.kind = DK_TIMESTAMP;
+    }
+    if (type.kind == DK_INSTANT)
+        type.kind = DK_TIMESTAMP;
+    return type;
+}
+
+static bool mark_key(DkFeed *feed, GError **error)
+{
+    for (const char *const *name = dk_option_list(feed->options, "key"); *name; name++) {
+        DkField *field = dk_feed_require(feed, *name, "key", error);
+        if (!field)
+            return false;
+        field->is_key = true;
+        field->required = !dk_option_is(feed->options, "null-keys", "match");
+    }
+    return true;
+}
+
+/* A table may well have columns of its own. Between two files, a lost column is a fault. */
+static bool check_lost_columns(const DkFeed *old, const DkFeed *new, GError **error)
+{
+    if (old->source->from_database || dk_option_is(new->options, "missing-columns", "keep"))
+        return true;
+    for (const DkField *field = old->fields; field < old->fields + old->field_count; field++) {
+        if (dk_field_is_kept(field) && field->slot < 0) {
+            return dk_fail(
+                error,
+                "%s lacks the column \"%s\" of %s; compare without it by --missing-columns keep",
+                new->source->name, field->name, old->source->name);
+        }
+    }
+    return true;
+}
+
+bool dk_delta_columns_bind(DkFeed *old, DkFeed *new, DkDeltaColumns *columns, GError **error)
+{
+    DkNewColumns policy = (DkNewColumns)dk_option_choice(new->options, "new-columns");
+    if (!dk_feed_check_names(new, old, error) || !mark_key(old, error) || !mark_key(new, error))
+        return false;
+    for (DkField *field = new->fields; field < new->fields + new->field_count; field++) {
+        DkField *before = dk_field_is_kept(field) ? dk_feed_find(old, field->name) : NULL;
+        if (!dk_field_is_kept(field) || (!before && policy == DK_NEW_COLUMNS_IGNORE))
+            continue;
+        if (!before && policy == DK_NEW_COLUMNS_STOP) {
+            return dk_fail(error,
+                           "%s has the column \"%s\", which %s lacks; use --new-columns add, "
+                           "--new-columns ignore or --rename",
+                           new->source->name, field->name, old->source->name);
+        }
+        int slot = (int)columns->schema.count;
+        DkType type = common_type(before, field);
+        dk_schema_add(&columns->schema, field->name, (DkType){.kind = type.kind});
+        dk_indexes_add(field->is_key ? &columns->key : &columns->compared, slot);
+        dk_feed_bind(new, field, slot, &type);
+        if (before)
+            dk_feed_bind(old, before, slot, &type);
+    }
+    old->row_width = new->row_width;
+    return check_lost_columns(old, new, error);
+}
+
+void dk_delta_columns_clear(DkDeltaColumns *columns)
+{
+    dk_schema_clear(&columns->schema);
+    dk_indexes_clear(&columns->key);
+    dk_indexes_clear(&columns->compared);
+}

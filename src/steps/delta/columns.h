@@ -1,0 +1,16 @@
+/* Lines up the columns of a delta's two sides. */
+#pragma once
+
+#include "engine/feed.h"
+
+/* Both sides' typed rows are laid out like the new side's columns. */
+typedef struct {
+    DkSchema schema;
+    DkIndexes key;
+    DkIndexes compared;
+} DkDeltaColumns;
+
+/* Chooses the type that each column is compared in, and binds both feeds. */
+bool dk_delta_columns_bind(DkFeed *old, DkFeed *new, DkDeltaColumns *columns, GError **error);
+
+void dk_delta_columns_clear(DkDeltaColumns *columns);
