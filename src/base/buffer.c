@@ -11,3 +11,10 @@ void dk_buffer_clear(DkBuffer *buffer)
     g_free(buffer->data);
     *buffer = (DkBuffer){0};
 }
+
+int dk_compare_int64(const void *one, const void *other)
+{
+    int64_t first = *(const int64_t *)one;
+    int64_t second = *(const int64_t *)other;
+    return (first > second) - (first < second);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -40,6 +41,9 @@ static inline void dk_buffer_append_byte(DkBuffer *buffer, char byte)
 {
     *(char *)dk_buffer_extend(buffer, 1) = byte;
 }
+
+/* For qsort and bsearch, on items that start with an int64_t. */
+int dk_compare_int64(const void *one, const void *other);
 
 /* A buffer can serve as an array of one type. */
 #define dk_buffer_items(buffer, Type) ((Type *)(void *)(buffer)->data)

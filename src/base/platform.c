@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,6 +75,18 @@ char *dk_platform_real_path(const char *path)
     char *copy = real ? g_strdup(real) : g_canonicalize_filename(path, NULL);
     free(real);
     return copy;
+}
+
+void *dk_platform_table_alloc(size_t size)
+{
+    char *table = g_malloc0(size);
+#ifdef MADV_HUGEPAGE
+    const size_t page = 2 * 1024 * 1024;
+    size_t lead = page - (uintptr_t)table % page;
+    if (size > lead + page)
+        madvise(table + lead, (size - lead) / page * page, MADV_HUGEPAGE);
+#endif
+    return table;
 }
 
 void dk_platform_await_input(int socket, int milliseconds)

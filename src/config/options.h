@@ -51,7 +51,8 @@ DkOptions *dk_options_new(const DkOptionGroup *const *groups, const char *file, 
 void dk_options_free(DkOptions *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkOptions, dk_options_free)
 
-/* The options of one of a step's parts: those that start with its name. With `inherit`, it has the step's others too. */
+/* The options of one of a step's parts: those that start with its name. With `inherit`, it has the
+ * step's others too. */
 DkOptions *dk_options_of_part(const DkOptions *options, const char *part, bool inherit);
 
 /* The option called `name`, or NULL. */

@@ -65,7 +65,10 @@ static bool run(DkMerge *merge, GError **error)
     if (policy->prepare && !policy->prepare(policy->context, merge->writer, error))
         return false;
     bool applied = dk_merge_apply(merge, remove_missing, error);
-    return dk_writer_reject_refused(merge->writer, applied ? error : NULL) && applied &&
+    DkRefusals *refusals = dk_writer_refusals(merge->writer);
+    for (int64_t i = 0; policy->on_refused && i < dk_refusals_count(refusals); i++)
+        policy->on_refused(policy->context, dk_refusals_position(refusals, i));
+    return dk_refusals_reject(refusals, target->feed, applied ? error : NULL) && applied &&
            dk_target_finish(target, dk_writer_columns(merge->writer), error);
 }
 

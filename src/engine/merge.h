@@ -40,6 +40,8 @@ typedef struct {
     bool (*prepare)(void *context, DkWriter *writer, GError **error);
     /* Gives the writer the member's edits and ends it, or refuses it. */
     void (*decide)(void *context, DkChange *change, DkWriter *writer, DkArena *arena);
+    /* Hears of each source row that was refused. Optional. */
+    void (*on_refused)(void *context, int64_t position);
     void *context;
 } DkPolicy;
 

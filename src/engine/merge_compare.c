@@ -2,11 +2,11 @@
 #include "engine/merge.h"
 
 #include "base/log.h"
+#include "engine/probing.h"
 #include "engine/side.h"
 
 enum {
     SMALL_SOURCE_SIZE = 4 * 1024 * 1024,
-    ROWS_SCANNED_FOR_ONE_PROBE = 16,
 };
 
 typedef struct {
@@ -38,13 +38,6 @@ typedef struct {
     GHashTable *probed; /* the locators that probing has found so far, or NULL */
 } TableSide;
 
-static bool is_probed_again(TableSide *side, const DkValue *locator)
-{
-    side->scratch.length = 0;
-    dk_row_encode(locator, side->merge->locators.width, &side->scratch);
-    return !g_hash_table_add(side->probed, g_bytes_new(side->scratch.data, side->scratch.length));
-}
-
 static bool take_stored(void *context, DkValue *values, size_t width, GError **error)
 {
     TableSide *side = context;
@@ -57,7 +50,8 @@ static bool take_stored(void *context, DkValue *values, size_t width, GError **e
         side->row[side->slots.items[i]] = values[i];
     if (side->flags & DK_STORED_PAST && policy->observe)
         policy->observe(policy->context, side->row);
-    if (side->only_observed || (side->probed && is_probed_again(side, locator)))
+    if (side->only_observed ||
+        (side->probed && !dk_probing_is_new(side->probed, locator, merge->locators.width)))
         return true;
     DkStored stored = {dk_fingerprint(side->row, &merge->target->key, merge->seed, &side->scratch),
                        .flags = side->flags};
@@ -110,10 +104,7 @@ static bool scan_table(TableSide side, const char *where, const DkSchema *match,
             g_strdup_printf("CASE WHEN %s THEN 1 ELSE 0 END", policy->scope);
     }
     g_autofree DkValue *row = side.row = g_new0(DkValue, width + 1);
-    g_autoptr(GHashTable) probed = side.probed =
-        match ? g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                      NULL)
-              : NULL;
+    g_autoptr(GHashTable) probed = side.probed = match ? dk_probing_new_set() : NULL;
     DkScan scan = {table, &side.select, where, match, .on_row = take_stored, .context = &side};
     if (match) {
         scan.wanted = dk_buffer_items(&side.source->side.keys, DkValue);
@@ -143,20 +134,17 @@ static bool read_table(DkMerge *merge, const SourceSide *source, bool probe, GEr
            (!probe || !policy->notable || scan_table(notable, policy->notable, NULL, error));
 }
 
-/* Probing trusts the database's equality to find at least the equal rows. That does not hold for
- * NULL, nor for what SQLite may have stored in another spelling. */
 static bool may_probe(const DkMerge *merge)
 {
     const DkTarget *target = merge->target;
     const DkFeed *feed = target->feed;
     for (size_t i = 0; i < target->key_fields.count; i++) {
         const DkField *field = &feed->fields[target->key_fields.items[i]];
-        DkKind kind = field->destination.kind;
-        if (!field->required || (kind != DK_INTEGER && kind != DK_TEXT && kind != DK_UUID))
+        if (!field->required || !dk_probing_finds(target->step->db, &field->destination))
             return false;
     }
     return !merge->policy->removes_missing && feed->flag_slot < 0 &&
-           !target->step->db->lacks_unicode && feed->source->size <= SMALL_SOURCE_SIZE;
+           feed->source->size <= SMALL_SOURCE_SIZE;
 }
 
 static bool read_source_then_table(DkMerge *merge, SourceSide *source, GError **error)
@@ -168,13 +156,9 @@ static bool read_source_then_table(DkMerge *merge, SourceSide *source, GError **
     if (source->error || target->created)
         return true;
     bool probe = source->side.keeps_keys;
-    if (probe &&
-        !dk_table_has_rows(db, target->table, (source->side.rows + 1) * ROWS_SCANNED_FOR_ONE_PROBE,
-                           &probe, error))
-        return false;
-    if (probe && !dk_table_is_indexed(db, target->table, &target->key, &probe, error))
-        return false;
-    return read_table(merge, source, probe, error);
+    return (!probe ||
+            dk_probing_pays(db, target->table, &target->key, source->side.rows, &probe, error)) &&
+           read_table(merge, source, probe, error);
 }
 
 static bool read_both_at_once(DkMerge *merge, SourceSide *source, GError **error)

@@ -6,9 +6,8 @@
 /* A batch with what the work made of it. All of it is emptied for the next batch. */
 typedef struct {
     DkBatch batch;
-    DkBatch output; /* of a stage, as are the two counts */
+    DkBatch output; /* of a stage, as is the count */
     int64_t dropped;
-    int64_t missed;
     DkBuffer results;
     DkBuffer rows;
     DkBuffer faults;

@@ -31,11 +31,9 @@ int64_t dk_refusals_count(const DkRefusals *refusals)
     return (int64_t)dk_buffer_count(&refusals->items, Refusal);
 }
 
-static int compare_positions(const void *one, const void *other)
+int64_t dk_refusals_position(const DkRefusals *refusals, int64_t index)
 {
-    int64_t first = ((const Refusal *)one)->position;
-    int64_t second = ((const Refusal *)other)->position;
-    return (first > second) - (first < second);
+    return dk_buffer_items(&refusals->items, Refusal)[index].position;
 }
 
 static bool reject_in_batch(void *context, DkParcel *parcel, GError **error)
@@ -58,7 +56,7 @@ bool dk_refusals_reject(DkRefusals *refusals, const DkFeed *feed, GError **error
     if (count == 0)
         return true;
     Refusal *items = dk_buffer_items(&refusals->items, Refusal);
-    qsort(items, count, sizeof *items, compare_positions);
+    qsort(items, count, sizeof *items, dk_compare_int64);
     refusals->items.length = 0;
     DkPass pass = {feed->source, 1, .activity = "finding refused rows", .take = reject_in_batch,
                    .context = &(Search){feed, items, items + count}};

@@ -11,6 +11,7 @@ typedef struct {
 
 void dk_refusals_add(DkRefusals *refusals, int64_t position, const DkReason *reason);
 int64_t dk_refusals_count(const DkRefusals *refusals);
+int64_t dk_refusals_position(const DkRefusals *refusals, int64_t index);
 
 /* Rejects the rows, and forgets them. */
 bool dk_refusals_reject(DkRefusals *refusals, const DkFeed *feed, GError **error);

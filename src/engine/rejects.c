@@ -169,16 +169,14 @@ static DkReason unpack_reason(const char *code)
     return (DkReason){code, *column ? column : NULL, column + strlen(column) + 1};
 }
 
-static bool reject_fault(const DkFeed *feed, const DkBatch *batch, const DkFault *fault,
-                         GError **error)
+static DkReason reason_for(const DkFeed *feed, const DkBatch *batch, const DkFault *fault,
+                           DkArena *arena)
 {
     const DkRowOrigin *origin = dk_batch_origin(batch, fault->row);
     const DkValue *cells = dk_batch_row(batch, fault->row);
     const DkField *field = fault->field;
-    if (origin->flaw == DK_FLAW_REFUSED) {
-        DkReason reason = unpack_reason(origin->surplus.text);
-        return dk_reject(feed, batch, fault->row, &reason, error);
-    }
+    if (origin->flaw == DK_FLAW_REFUSED)
+        return unpack_reason(origin->surplus.text);
     g_autofree char *message = NULL;
     const char *column = field ? field->name : NULL;
     const char *code = "type";
@@ -197,14 +195,28 @@ static bool reject_fault(const DkFeed *feed, const DkBatch *batch, const DkFault
         message = g_strdup("the value is empty, and the column needs one");
     }
     g_autofree char *name = column ? dk_name_normalize(column) : NULL;
-    return dk_reject(feed, batch, fault->row, &(DkReason){code, name, message}, error);
+    return unpack_reason(dk_reason_pack(&(DkReason){code, name, message}, arena).text);
+}
+
+bool dk_fault_fail(const DkFeed *feed, const DkBatch *batch, const DkFault *fault, GError **error)
+{
+    g_auto(DkArena) arena = {0};
+    DkReason reason = reason_for(feed, batch, fault, &arena);
+    g_autofree char *place =
+        dk_source_place(feed->source, dk_batch_origin(batch, fault->row)->line);
+    if (reason.column)
+        return dk_fail(error, "%s: column \"%s\": %s", place, reason.column, reason.message);
+    return dk_fail(error, "%s: %s", place, reason.message);
 }
 
 bool dk_reject_faults(const DkFeed *feed, const DkBatch *batch, const DkBuffer *faults,
                       GError **error)
 {
+    g_auto(DkArena) arena = {0};
     for (size_t i = 0; i < dk_buffer_count(faults, DkFault); i++) {
-        if (!reject_fault(feed, batch, dk_buffer_items(faults, DkFault) + i, error))
+        const DkFault *fault = dk_buffer_items(faults, DkFault) + i;
+        DkReason reason = reason_for(feed, batch, fault, &arena);
+        if (!dk_reject(feed, batch, fault->row, &reason, error))
             return false;
     }
     return true;

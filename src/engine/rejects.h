@@ -27,6 +27,9 @@ bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkRea
 bool dk_reject_faults(const DkFeed *feed, const DkBatch *batch, const DkBuffer *faults,
                       GError **error);
 
+/* Fails for a bad row, where none may be left out. */
+bool dk_fault_fail(const DkFeed *feed, const DkBatch *batch, const DkFault *fault, GError **error);
+
 /* Whether a row that starts on this line has been rejected. */
 bool dk_rejects_include(const DkRejects *rejects, int64_t line);
 

@@ -40,6 +40,11 @@ bool dk_stage_view(const DkFeed *feed, size_t view, DkBatch *batch, size_t row, 
     DkMisfit misfit = dk_field_convert(field, value, &batch->arena);
     if (G_LIKELY(!misfit))
         return true;
+    batch->needs_survey |= misfit == DK_UNSETTLED;
+    if (batch->needs_survey) {
+        dk_batch_origin(batch, row)->flaw = DK_FLAW_FIELD_COUNT;
+        return false;
+    }
     g_autofree char *name = dk_name_normalize(field->name);
     g_autofree char *message = dk_misfit_message(misfit, &field->destination, value);
     dk_stage_refuse(feed, batch, row, &(DkReason){"type", name, message});
@@ -64,7 +69,7 @@ static bool transform(const Runner *runner, DkParcel *parcel, GError **error)
 {
     DkStage *stage = runner->stage;
     dk_batch_reset(&parcel->output, parcel->batch.width + stage->added.count, 0);
-    parcel->dropped = parcel->missed = 0;
+    parcel->dropped = 0;
     if (!stage->apply(stage->context, parcel, error))
         return false;
     if (runner->csv)
@@ -84,11 +89,12 @@ static bool take(void *context, DkParcel *parcel, GError **error)
     int64_t *counts = feed->step->counts;
     if (!runner->stage->is_parallel && !transform(runner, parcel, error))
         return false;
+    if (runner->stage->tally)
+        runner->stage->tally(runner->stage->context, parcel);
     /* The rows that go on are counted by the step that takes them. */
     if (!feed->is_auxiliary) {
         counts[DK_COUNT_READ] += runner->csv ? (int64_t)parcel->batch.rows : parcel->dropped;
         counts[DK_COUNT_FILTERED] += parcel->dropped;
-        counts[DK_COUNT_MISSED] += parcel->missed;
     }
     if (runner->csv) {
         return dk_reject_faults(feed, &parcel->output, &parcel->faults, error) &&
@@ -114,7 +120,11 @@ static bool run(Runner *runner, GError **error)
                    .work = runner->stage->is_parallel ? work : NULL,
                    .take = take,
                    .context = runner};
-    return step_run->mode == DK_RUN_CHECK || dk_pass_run(&pass, error);
+    if (step_run->mode == DK_RUN_CHECK)
+        return true;
+    /* Only work without effects can be done again after a late survey. */
+    return pass.work ? dk_survey_pass(feed, pass, error)
+                     : dk_survey(feed, pass.threads, error) && dk_pass_run(&pass, error);
 }
 
 bool dk_stage_run(DkStage *stage, GError **error)
@@ -140,7 +150,6 @@ bool dk_stage_write(DkStage *stage, DkCsvWriter *csv, GError **error)
         dk_feed_bind(feed, field, (int)header.count, &type);
         dk_schema_add(&header, field->name, type);
     }
-    return dk_survey(feed, feed->step->run->threads, error) &&
-           (!csv->output || dk_csv_writer_header(csv, &header, error)) &&
+    return (!csv->output || dk_csv_writer_header(csv, &header, error)) &&
            run(&(Runner){stage, .csv = csv}, error);
 }

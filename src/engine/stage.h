@@ -8,9 +8,11 @@
 typedef struct {
     DkFeed *feed;
     DkSchema added;
-    bool is_parallel; /* `apply` cannot fail, and may run on any thread */
+    bool is_parallel; /* `apply` cannot fail, has no effects, and may run on any thread */
     /* Turns the parcel's batch into its output, and counts in the parcel what it dropped. */
     bool (*apply)(void *context, DkParcel *parcel, GError **error);
+    /* Adds up what `apply` left in the parcel's `rows`, on the calling thread. Optional. */
+    void (*tally)(void *context, const DkParcel *parcel);
     void *context;
 } DkStage;
 

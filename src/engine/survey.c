@@ -208,7 +208,7 @@ static void work_unsurveyed(const void *context, DkParcel *parcel)
 static bool take_unsurveyed(void *context, DkParcel *parcel, GError **error)
 {
     Gamble *gamble = context;
-    if (parcel->faults.length == 0 && !gamble->feed->needs_count)
+    if (parcel->faults.length == 0 && !parcel->output.needs_survey && !gamble->feed->needs_count)
         return gamble->pass->take(gamble->pass->context, parcel, error);
     gamble->resume_at = parcel->batch.first_position;
     return false;

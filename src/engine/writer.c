@@ -1,7 +1,6 @@
 #include "engine/writer.h"
 
 #include "engine/guards.h"
-#include "engine/refusals.h"
 
 typedef struct {
     const DkShape *shape;
@@ -245,7 +244,7 @@ bool dk_writer_finish(DkWriter *writer, GError **error)
     return true;
 }
 
-bool dk_writer_reject_refused(DkWriter *writer, GError **error)
+DkRefusals *dk_writer_refusals(DkWriter *writer)
 {
-    return dk_refusals_reject(&writer->refusals, writer->target->feed, error);
+    return &writer->refusals;
 }

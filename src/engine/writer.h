@@ -1,7 +1,7 @@
 /* Sends edits to a table in bulk, and finds the members that the database refuses. */
 #pragma once
 
-#include "engine/rejects.h"
+#include "engine/refusals.h"
 #include "engine/target.h"
 
 typedef struct DkWriter DkWriter;
@@ -30,8 +30,8 @@ bool dk_writer_flush(DkWriter *writer, GError **error);
 /* Tries again the members that others were in the way of. */
 bool dk_writer_finish(DkWriter *writer, GError **error);
 
-/* Adds the refused rows to the step's rejects. It is also for after a failure. */
-bool dk_writer_reject_refused(DkWriter *writer, GError **error);
+/* The rows that were refused, for the caller to reject, also after a failure. */
+DkRefusals *dk_writer_refusals(DkWriter *writer);
 
 /* The columns that edits have set. */
 const DkIndexes *dk_writer_columns(const DkWriter *writer);

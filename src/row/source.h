@@ -40,10 +40,11 @@ typedef struct {
     size_t width;
     size_t rows;
     int64_t first_position; /* how many rows of the source came before */
-    DkBuffer cells;         /* DkValue, row after row */
-    DkBuffer origins;       /* DkRowOrigin */
-    DkBuffer input;         /* what most cells point into */
-    DkArena arena;          /* what the others do */
+    bool needs_survey; /* a value in it cannot be read before its column's spelling is settled */
+    DkBuffer cells;    /* DkValue, row after row */
+    DkBuffer origins;  /* DkRowOrigin */
+    DkBuffer input;    /* what most cells point into */
+    DkArena arena;     /* what the others do */
 } DkBatch;
 
 static inline DkValue *dk_batch_row(const DkBatch *batch, size_t row)

@@ -2,6 +2,8 @@
 #include "engine/intake.h"
 #include "engine/transaction.h"
 #include "steps/loader.h"
+#include "steps/lookup/enrich.h"
+#include "steps/lookup/lookup.h"
 #include "steps/tool.h"
 
 static const DkOptionGroup own_options = {
@@ -51,6 +53,7 @@ static bool load(void *context, GError **error)
     g_autoptr(DkTarget) target = dk_target_open(step, step->table_name, error);
     g_auto(DkWatermark) watermark = {0};
     return target && dk_intake_open(target, &watermark, error) &&
+           dk_enrich(target->feed, NULL, error) &&
            dk_target_set_key(target, dk_option_list(step->options, "key"), error) &&
            dk_loader_bind(target, error) &&
            dk_loader_run(target, (DkLoadMode)dk_option_choice(step->options, "mode"), false,
@@ -69,8 +72,9 @@ const DkTool dk_load_tool = {
     .example = "--source products.csv --table product --mode upsert --key sku",
     .groups = (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
                                              &dk_key_options, &dk_watermark_options,
-                                             &dk_deletion_options, &dk_column_options,
-                                             &dk_reject_options, &dk_reading_options, NULL},
+                                             &dk_enrichment_options, &dk_deletion_options,
+                                             &dk_column_options, &dk_reject_options,
+                                             &dk_reading_options, NULL},
     .validate = validate,
     .run = run,
 };

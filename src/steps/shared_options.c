@@ -5,7 +5,7 @@
 #include "engine/origin.h"
 #include "engine/survey.h"
 
-static bool check_type(const char *pair, GError **error)
+bool dk_check_type(const char *pair, GError **error)
 {
     const char *kind = strchr(pair, '=') + 1;
     return dk_kind_from_name(kind) != DK_NULL ||
@@ -36,7 +36,8 @@ const DkOptionGroup dk_reading_options = {
          "rename columns; other options then use the new names", .check = check_rename},
         {"ignore", DK_OPTION_LIST, "COLUMNS", .help = "leave columns out, of the error table too"},
         {"types", DK_OPTION_PAIRS, "COLUMN=TYPE",
-         "declare text, integer, decimal, float, boolean, date or timestamp", .check = check_type},
+         "declare text, integer, decimal, float, boolean, date or timestamp",
+         .check = dk_check_type},
         {"derive", DK_OPTION_REPEATED, "NAME=EXPRESSION",
          "add or replace a column, in SQLite's SQL with exact decimals",
          .check = dk_check_derivation},

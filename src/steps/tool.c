@@ -4,10 +4,11 @@
 #include "base/platform.h"
 #include "engine/intake.h"
 #include "engine/origin.h"
+#include "steps/lookup/enrich.h"
 
-const DkTool *const dk_tools[] = {&dk_date_tool, &dk_periods_tool, &dk_load_tool,
-                                  &dk_scd_tool,  &dk_delta_tool,   &dk_sql_tool,
-                                  &dk_runs_tool, &dk_state_tool,   NULL};
+const DkTool *const dk_tools[] = {
+    &dk_date_tool,   &dk_periods_tool, &dk_load_tool, &dk_scd_tool,   &dk_delta_tool,
+    &dk_lookup_tool, &dk_sql_tool,     &dk_runs_tool, &dk_state_tool, NULL};
 
 const DkTool *dk_tool_find(const char *name)
 {
@@ -55,6 +56,7 @@ bool dk_tool_validate(const DkTool *tool, const DkOptions *options,
                       const DkConfiguration *configuration, GError **error)
 {
     if (!dk_options_check_required(options, error) || !dk_change_flags_check(options, error) ||
+        !dk_enrichment_validate(options, configuration, error) ||
         (tool->validate && !tool->validate(options, configuration, error)))
         return false;
     if (dk_option_given(options, "source") &&

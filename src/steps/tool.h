@@ -31,9 +31,12 @@ extern const DkTool dk_periods_tool;
 extern const DkTool dk_load_tool;
 extern const DkTool dk_scd_tool;
 extern const DkTool dk_delta_tool;
+extern const DkTool dk_lookup_tool;
 extern const DkTool dk_sql_tool;
 extern const DkTool dk_runs_tool;
 extern const DkTool dk_state_tool;
+
+bool dk_check_type(const char *pair, GError **error);
 
 /* Options that several tools share. */
 extern const DkOptionGroup dk_source_options;

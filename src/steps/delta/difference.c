@@ -80,12 +80,6 @@ static bool emit(Difference *difference, const char *flag, const DkValue *values
     return done;
 }
 
-static int compare_positions(const void *one, const void *other)
-{
-    return (*(const int64_t *)one > *(const int64_t *)other) -
-           (*(const int64_t *)one < *(const int64_t *)other);
-}
-
 /* The old row of the new one at `position`; or NULL where it was rejected. */
 static bool find_old_row(Difference *difference, int64_t position, DkValue **old, DkArena *arena,
                          GError **error)
@@ -97,7 +91,7 @@ static bool find_old_row(Difference *difference, int64_t position, DkValue **old
         return false;
     size_t kept = dk_buffer_count(&difference->handles, int64_t) / 2;
     const int64_t *pair = count && kept ? bsearch(&link->locator, difference->handles.data, kept,
-                                                  2 * sizeof *pair, compare_positions)
+                                                  2 * sizeof *pair, dk_compare_int64)
                                         : NULL;
     if (!pair)
         return true;

@@ -6,8 +6,6 @@
 const char *const dk_role_options[DK_TYPE6 + 1] = {"type0", "type1", "type1-current",
                                                    NULL,    "type3", "type6"};
 
-static const char deleted_column[] = "is_deleted";
-
 static DkRole role_of(const DkOptions *options, const DkField *field)
 {
     for (DkRole role = DK_TYPE0; role <= DK_TYPE6; role++) {
@@ -67,7 +65,7 @@ static bool create_table(DkTarget *target, GError **error)
     }
     dk_layout_design_tail(options, &design);
     if (dk_option_is(options, "deletes", "mark"))
-        dk_schema_add(&design.columns, deleted_column, (DkType){.kind = DK_BOOLEAN});
+        dk_schema_add(&design.columns, DK_DELETED_COLUMN, (DkType){.kind = DK_BOOLEAN});
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < design.columns.count; i++) {
         if (!g_hash_table_add(names, dk_name_fold(design.columns.columns[i].name)))
@@ -115,9 +113,10 @@ static bool find_deleted_flag(DkDimension *dimension, GError **error)
     DkStep *step = target->step;
     rules->marks_deletes = dk_option_is(step->options, "deletes", "mark");
     if (!rules->marks_deletes && (!dk_state_get(target->state, "marks_deletes", NULL) ||
-                                  dk_schema_find(&target->table->columns, deleted_column) < 0))
+                                  dk_schema_find(&target->table->columns, DK_DELETED_COLUMN) < 0))
         return true;
-    if (!own_column(target, deleted_column, (DkType){.kind = DK_BOOLEAN}, &rules->deleted, error))
+    if (!own_column(target, DK_DELETED_COLUMN, (DkType){.kind = DK_BOOLEAN}, &rules->deleted,
+                    error))
         return false;
     const DkColumn *column = &target->table->columns.columns[rules->deleted];
     if (!dk_layout_flag_values(column, NULL, rules->deleted_values, &dimension->arena, error))
@@ -160,7 +159,8 @@ bool dk_dimension_bind(DkDimension *dimension, GError **error)
     DkTarget *target = dimension->target;
     DkHistoryRules *rules = &dimension->rules;
     if (!check_roles(target, error) || (!target->table->exists && !create_table(target, error)) ||
-        !dk_layout_read(target->step, target->table, rules, &dimension->arena, error) ||
+        !dk_layout_read(target->step, target->step->options, target->table, rules,
+                        &dimension->arena, error) ||
         !dk_target_bind(target, error) || !list_attributes(dimension, error) ||
         !find_deleted_flag(dimension, error) || !list_carried(dimension, error))
         return false;
@@ -170,6 +170,8 @@ bool dk_dimension_bind(DkDimension *dimension, GError **error)
         dk_table_locate_by(target->table, &target->key);
         dk_table_locate_by(target->table, &(DkIndexes){&rules->valid_from, 1});
     }
+    if (rules->surrogate >= 0)
+        dk_inferred_read(&dimension->inferred, target->state);
     rules->width = dk_table_row_width(target->table);
     return true;
 }
@@ -178,6 +180,8 @@ void dk_dimension_clear(DkDimension *dimension)
 {
     dk_indexes_clear(&dimension->carried);
     dk_indexes_clear(&dimension->preset);
+    dk_inferred_clear(&dimension->inferred);
+    dk_buffer_clear(&dimension->fillings);
     dk_arena_clear(&dimension->arena);
 }
 

@@ -3,6 +3,8 @@
 
 #include "engine/writer.h"
 #include "steps/scd/history.h"
+#include "steps/scd/inferred.h"
+#include "steps/scd/surrogates.h"
 
 typedef struct {
     DkTarget *target;
@@ -10,8 +12,9 @@ typedef struct {
     DkIndexes carried; /* columns that the source lacks, which new versions inherit */
     DkIndexes preset;  /* columns that a new table fills in by itself */
     DkArena arena;
-    int64_t first_surrogate; /* the first that this run may give out */
-    int64_t next_surrogate;
+    DkSurrogates surrogates;
+    DkInferred inferred;
+    DkBuffer fillings; /* int64_t pairs: a source position, and the inferred member that it fills */
     const DkShape *insert_member;
     const DkShape *insert_version;
     const DkShape *updates[DK_TOUCHED_ANY + 1];
@@ -31,9 +34,18 @@ char *dk_dimension_members_sql(const DkDimension *dimension);
 /* Gets ready to write versions, and adds the unknown member where it is missing. */
 bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError **error);
 
+/* Whether a stored row is an inferred member's placeholder. */
+bool dk_dimension_is_inferred(const DkDimension *dimension, const DkValue *row);
+
+/* Notes that the source row at `position` fills that placeholder, unless it is then refused. */
+void dk_dimension_note_filled(DkDimension *dimension, const DkValue *row, int64_t position);
+
+/* For a DkPolicy whose context starts with a pointer to the dimension. */
+void dk_dimension_note_refused(void *context, int64_t position);
+
 /* Gives the writer the edits of one member's versions. */
 void dk_dimension_write(DkDimension *dimension, DkWriter *writer, const DkVersion *versions,
                         size_t count, DkArena *arena);
 
-/* Remembers the last surrogate key, so that it is not given out again if its row is removed. */
+/* Remembers the last surrogate key, and the members that are still inferred. */
 bool dk_dimension_finish(DkDimension *dimension, GError **error);

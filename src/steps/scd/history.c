@@ -129,7 +129,7 @@ static void overwrite(const DkHistoryRules *rules, DkVersion *versions, size_t c
         DkValue before = latest[attribute->column];
         bool shifts = attribute->role == DK_TYPE3 && !dk_value_equal(&before, &value);
         for (DkVersion *version = versions; version < versions + count; version++) {
-            if (attribute->role == DK_TYPE1 || attribute->role == DK_TYPE3)
+            if (dk_role_is_shared(attribute->role))
                 set(version, attribute->column, value, DK_TOUCHED_OVERWRITTEN);
             if (shifts || attribute->role == DK_TYPE6)
                 set(version, attribute->companion, shifts ? before : value, DK_TOUCHED_OVERWRITTEN);
@@ -165,6 +165,19 @@ static void take_own_values(const DkHistoryRules *rules, DkVersion *current,
     }
     if (is_marked(rules, current->row))
         set(current, rules->deleted, rules->deleted_values[false], DK_TOUCHED_OWN);
+}
+
+void dk_history_fill_in(const DkHistoryRules *rules, DkVersion *version, const DkValue *incoming)
+{
+    for (size_t i = 0; i < rules->attribute_count; i++) {
+        const DkAttribute *attribute = &rules->attributes[i];
+        version->row[attribute->column] = incoming[attribute->column];
+        if (attribute->role == DK_TYPE6)
+            version->row[attribute->companion] = incoming[attribute->column];
+        version->touched |=
+            dk_role_is_shared(attribute->role) ? DK_TOUCHED_OVERWRITTEN : DK_TOUCHED_OWN;
+        version->touched |= attribute->role == DK_TYPE6 ? DK_TOUCHED_OVERWRITTEN : 0;
+    }
 }
 
 DkHistoryOutcome dk_history_apply(const DkHistoryRules *rules, DkVersion *versions, size_t *count,

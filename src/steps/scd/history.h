@@ -13,6 +13,12 @@ typedef enum {
     DK_TYPE6,
 } DkRole;
 
+/* Whether all of a member's versions have one value in such a column. */
+static inline bool dk_role_is_shared(DkRole role)
+{
+    return role == DK_TYPE1 || role == DK_TYPE3;
+}
+
 typedef struct {
     int column;
     DkRole role;
@@ -31,6 +37,8 @@ typedef struct {
     int version;
     int current;
     int deleted;
+    bool keeps_dates; /* and not timestamps, in its validity columns */
+    int64_t end_gap; /* how far before the next version an inclusive valid_to lies, in their unit */
     DkValue open_end;          /* valid_to of a current version; may be NULL */
     DkValue first_valid_from;  /* of a member's first version; NULL for its own time */
     DkValue current_values[2]; /* no, yes */
@@ -70,6 +78,9 @@ static inline bool dk_version_is_open(const DkHistoryRules *rules, const DkValue
 {
     return dk_history_is_open_end(rules, &row[rules->valid_to]);
 }
+
+/* Gives an inferred member's only version its real values, in place. */
+void dk_history_fill_in(const DkHistoryRules *rules, DkVersion *version, const DkValue *incoming);
 
 /* Applies what a snapshot says of a member at the time `at`: its row, or NULL where it is gone.
  * `versions` come in any order, and have room for one more. Their rows are changed in place, and

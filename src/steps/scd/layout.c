@@ -52,7 +52,7 @@ static const char *setting(const DkOptions *options, const char *name)
     return NULL;
 }
 
-static char *surrogate_name(const DkOptions *options, const DkTable *table)
+char *dk_layout_surrogate_name(const DkOptions *options, const DkTable *table)
 {
     if (dk_option_given(options, "surrogate-key"))
         return g_strdup(setting(options, "surrogate-key"));
@@ -62,7 +62,7 @@ static char *surrogate_name(const DkOptions *options, const DkTable *table)
 
 void dk_layout_design_head(const DkOptions *options, const DkTable *table, DkTableDesign *design)
 {
-    g_autofree char *name = surrogate_name(options, table);
+    g_autofree char *name = dk_layout_surrogate_name(options, table);
     if (!name)
         return;
     dk_indexes_add(&design->primary_key, (int)design->columns.count);
@@ -103,14 +103,15 @@ static bool find_column(const DkOptions *options, const DkTable *table, const ch
 
 static bool holds_whole_numbers(const DkType *type)
 {
-    return type->kind == DK_INTEGER || type->kind == DK_DECIMAL || type->kind == DK_ANY;
+    return type->kind == DK_INTEGER || type->kind == DK_DECIMAL || type->kind == DK_ANY ||
+           type->kind == DK_NULL;
 }
 
-static bool find_surrogate(const DkOptions *options, const DkTable *table, int *index,
-                           GError **error)
+bool dk_layout_find_surrogate(const DkOptions *options, const DkTable *table, int *index,
+                              GError **error)
 {
     const DkSchema *columns = &table->columns;
-    g_autofree char *name = surrogate_name(options, table);
+    g_autofree char *name = dk_layout_surrogate_name(options, table);
     *index = name ? dk_schema_find(columns, name) : -1;
     if (!dk_option_given(options, "surrogate-key")) {
         g_auto(DkIndexes) key = {0};
@@ -159,10 +160,11 @@ DkValue dk_layout_time(const DkStep *step, const DkTable *table, const DkHistory
     return dk_whole(DK_DATE, dk_floor_divide(time.integer, DK_DAY));
 }
 
-static bool read_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
-                      const char *option, DkValue *value, DkArena *arena, GError **error)
+static bool read_time(const DkStep *step, const DkOptions *options, const DkTable *table,
+                      const DkHistoryRules *rules, const char *option, DkValue *value,
+                      DkArena *arena, GError **error)
 {
-    const char *text = setting(step->options, option);
+    const char *text = setting(options, option);
     DkConverter converter = {.type.kind = DK_TIMESTAMP};
     *value = dk_null();
     if (!text)
@@ -179,7 +181,8 @@ static bool check_validity_types(DkTable *table, const DkHistoryRules *rules, GE
     DkType *from = &table->columns.columns[rules->valid_from].type;
     DkType *to = &table->columns.columns[rules->valid_to].type;
     for (DkType *type = from; type; type = type == from ? to : NULL) {
-        if (!type->native && (type->kind == DK_TEXT || type->kind == DK_ANY))
+        if (!type->native &&
+            (type->kind == DK_TEXT || type->kind == DK_ANY || type->kind == DK_NULL))
             *type = (DkType){.kind = DK_TIMESTAMP};
     }
     return (dk_kind_is_time(from->kind) && from->kind == to->kind) ||
@@ -187,30 +190,77 @@ static bool check_validity_types(DkTable *table, const DkHistoryRules *rules, GE
                    table->label);
 }
 
-bool dk_layout_read(const DkStep *step, DkTable *table, DkHistoryRules *rules, DkArena *arena,
-                    GError **error)
+static bool read_validity(const DkStep *step, const DkOptions *options, DkTable *table,
+                          DkHistoryRules *rules, DkArena *arena, GError **error)
 {
-    const DkOptions *options = step->options;
     rules->deleted = -1;
     if (!find_column(options, table, "valid-from", true, &rules->valid_from, error) ||
         !find_column(options, table, "valid-to", true, &rules->valid_to, error) ||
         !find_column(options, table, "version-column", false, &rules->version, error) ||
-        !find_column(options, table, "current-column", false, &rules->current, error) ||
-        !find_surrogate(options, table, &rules->surrogate, error))
+        !find_column(options, table, "current-column", false, &rules->current, error))
         return false;
     if (rules->valid_from == rules->valid_to)
         return dk_fail(error, "--valid-from and --valid-to name the same column");
     if (!check_validity_types(table, rules, error))
         return false;
+    rules->keeps_dates = table->columns.columns[rules->valid_from].type.kind == DK_DATE;
     if (rules->current >= 0 && table->columns.columns[rules->current].generated)
         rules->current = -1;
     if (rules->current >= 0 && !dk_layout_flag_values(&table->columns.columns[rules->current],
                                                       dk_option_list(options, "current-values"),
                                                       rules->current_values, arena, error))
         return false;
-    return read_time(step, table, rules, "open-end", &rules->open_end, arena, error) &&
-           read_time(step, table, rules, "first-valid-from", &rules->first_valid_from, arena,
-                     error);
+    return read_time(step, options, table, rules, "open-end", &rules->open_end, arena, error) &&
+           read_time(step, options, table, rules, "first-valid-from", &rules->first_valid_from,
+                     arena, error);
+}
+
+bool dk_layout_read(const DkStep *step, const DkOptions *options, DkTable *table,
+                    DkHistoryRules *rules, DkArena *arena, GError **error)
+{
+    return read_validity(step, options, table, rules, arena, error) &&
+           dk_layout_find_surrogate(options, table, &rules->surrogate, error);
+}
+
+bool dk_layout_discover(const DkStep *step, const DkOptions *options, DkTable *table,
+                        DkHistoryRules *rules, DkArena *arena, GError **error)
+{
+    if (!read_validity(step, options, table, rules, arena, error))
+        return false;
+    if (!dk_layout_find_surrogate(options, table, &rules->surrogate, NULL))
+        rules->surrogate = -1;
+    int deleted = dk_schema_find(&table->columns, DK_DELETED_COLUMN);
+    if (deleted >= 0 && dk_layout_flag_values(&table->columns.columns[deleted], NULL,
+                                              rules->deleted_values, arena, NULL))
+        rules->deleted = deleted;
+    const char *surrogate = setting(options, "surrogate-key");
+    return !surrogate ||
+           dk_schema_require(&table->columns, surrogate, "surrogate-key", table->label, error) >= 0;
+}
+
+static const char *const validity_options[] = {"valid-from", "valid-to"};
+
+bool dk_layout_fits(const DkOptions *options, const DkTable *table)
+{
+    bool fits = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(validity_options); i++) {
+        const char *name = setting(options, validity_options[i]);
+        fits &= name && (dk_option_given(options, validity_options[i]) ||
+                         dk_schema_find(&table->columns, name) >= 0);
+    }
+    return fits;
+}
+
+bool dk_layout_is_named_in(const DkOptions *options, const char *const *conditions)
+{
+    const char *const names[] = {setting(options, validity_options[0]),
+                                 setting(options, validity_options[1]), NULL};
+    for (; conditions && *conditions; conditions++) {
+        g_autofree char *column = g_strstrip(g_strndup(*conditions, strcspn(*conditions, "<>=!")));
+        if (dk_names_contain(names, column))
+            return true;
+    }
+    return false;
 }
 
 void dk_layout_columns(const DkHistoryRules *rules, DkIndexes *columns)

@@ -7,13 +7,30 @@
 
 extern const DkOptionGroup dk_layout_options;
 
+#define DK_DELETED_COLUMN "is_deleted"
+
 /* Add the columns of a new dimension: the surrogate key before the source's, and the rest after. */
 void dk_layout_design_head(const DkOptions *options, const DkTable *table, DkTableDesign *design);
 void dk_layout_design_tail(const DkOptions *options, DkTableDesign *design);
 
 /* Finds those columns in a table, and fills in the rules about them. Values go to `arena`. */
-bool dk_layout_read(const DkStep *step, DkTable *table, DkHistoryRules *rules, DkArena *arena,
-                    GError **error);
+bool dk_layout_read(const DkStep *step, const DkOptions *options, DkTable *table,
+                    DkHistoryRules *rules, DkArena *arena, GError **error);
+
+/* The same for a reader, to whom the surrogate key is optional and an is_deleted flag counts. */
+bool dk_layout_discover(const DkStep *step, const DkOptions *options, DkTable *table,
+                        DkHistoryRules *rules, DkArena *arena, GError **error);
+
+/* Whether the table has the validity columns. */
+bool dk_layout_fits(const DkOptions *options, const DkTable *table);
+
+/* Whether one of `conditions`, which may be NULL, starts with a validity column. */
+bool dk_layout_is_named_in(const DkOptions *options, const char *const *conditions);
+
+/* The name for a new table's surrogate key, or NULL for none. */
+char *dk_layout_surrogate_name(const DkOptions *options, const DkTable *table);
+bool dk_layout_find_surrogate(const DkOptions *options, const DkTable *table, int *index,
+                              GError **error);
 
 /* Lists those columns, but for the surrogate key. */
 void dk_layout_columns(const DkHistoryRules *rules, DkIndexes *columns);

@@ -1,6 +1,8 @@
 #include "config/values.h"
 #include "engine/intake.h"
 #include "engine/transaction.h"
+#include "steps/lookup/enrich.h"
+#include "steps/lookup/lookup.h"
 #include "steps/scd/layout.h"
 #include "steps/scd/snapshot.h"
 #include "steps/tool.h"
@@ -71,6 +73,7 @@ static bool load(void *context, GError **error)
     g_auto(DkDimension) dimension = {.target = target};
     g_auto(DkWatermark) watermark = {0};
     return target && dk_intake_open(target, &watermark, error) &&
+           dk_enrich(target->feed, NULL, error) &&
            dk_target_set_key(target, dk_option_list(step->options, "key"), error) &&
            dk_dimension_bind(&dimension, error) && dk_snapshot_load(&dimension, error) &&
            dk_dimension_finish(&dimension, error) &&
@@ -86,11 +89,11 @@ const DkTool dk_scd_tool = {
     .name = "scd",
     .summary = "load a slowly changing dimension",
     .example = "--source customers.csv --table dim_customer --key id --type1 email",
-    .groups =
-        (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
-                                       &dk_key_options, &dk_watermark_options, &dk_deletion_options,
-                                       &dk_column_options, &dk_reject_options, &dk_layout_options,
-                                       &dk_reading_options, NULL},
+    .groups = (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
+                                             &dk_key_options, &dk_watermark_options,
+                                             &dk_enrichment_options, &dk_deletion_options,
+                                             &dk_column_options, &dk_reject_options,
+                                             &dk_layout_options, &dk_reading_options, NULL},
     .validate = validate,
     .run = run,
 };

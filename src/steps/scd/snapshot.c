@@ -54,6 +54,11 @@ static void observe(void *context, const DkValue *row)
         note_time(snapshot, &row[rules->valid_to]);
 }
 
+static bool is_inferred(void *context, const DkValue *row)
+{
+    return dk_dimension_is_inferred(((Snapshot *)context)->dimension, row);
+}
+
 static bool check_time(void *context, GError **error)
 {
     Snapshot *snapshot = context;
@@ -125,6 +130,14 @@ static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *a
         (void *)dk_buffer_reserve(&snapshot->versions, (count + 1) * sizeof *versions);
     for (size_t i = 0; i < count; i++)
         versions[i] = (DkVersion){.row = change->stored[i]};
+    if (count == 1 && change->verdict == DK_VERDICT_NEW &&
+        dk_dimension_is_inferred(snapshot->dimension, versions->row)) {
+        dk_history_fill_in(&snapshot->dimension->rules, versions, change->incoming);
+        dk_dimension_note_filled(snapshot->dimension, versions->row, change->position);
+        dk_dimension_write(snapshot->dimension, writer, versions, count, arena);
+        dk_writer_member(writer, change->position, DK_COUNT_UPDATED);
+        return;
+    }
     DkHistoryOutcome outcome = dk_history_apply(
         &snapshot->dimension->rules, versions, &count,
         change->verdict == DK_VERDICT_REMOVED ? NULL : change->incoming, snapshot->at, arena);
@@ -158,6 +171,8 @@ static void choose_columns(const DkDimension *dimension, DkPolicy *policy)
         dk_indexes_add(&policy->verbatim, dimension->carried.items[i]);
     dk_indexes_add(&policy->observed, rules->valid_from);
     dk_indexes_add(&policy->observed, rules->valid_to);
+    if (dk_inferred_any(&dimension->inferred))
+        dk_indexes_add(&policy->observed, rules->surrogate);
 }
 
 typedef struct {
@@ -217,6 +232,8 @@ bool dk_snapshot_load(DkDimension *dimension, GError **error)
         .notable = conditions.later,
         .scope = scope.sql,
         .observe = observe,
+        .is_past = dk_inferred_any(&dimension->inferred) ? is_inferred : NULL,
+        .on_refused = dk_dimension_note_refused,
         .check = check_time,
         .prepare = prepare,
         .decide = decide,

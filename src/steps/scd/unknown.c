@@ -2,7 +2,10 @@
 
 #include "steps/scd/layout.h"
 
-static const DkCivil long_ago = {1900, 1, 1};
+DkValue dk_long_ago(void)
+{
+    return dk_whole(DK_DATE, dk_civil_to_days((DkCivil){1900, 1, 1}));
+}
 
 typedef struct {
     const DkDimension *dimension;
@@ -60,16 +63,15 @@ static bool insert(Unknown *unknown, GError **error)
 {
     const DkTarget *target = unknown->dimension->target;
     const DkHistoryRules *rules = &unknown->dimension->rules;
-    DkValue start = dk_whole(DK_DATE, dk_civil_to_days(long_ago));
     put(unknown, rules->surrogate, dk_integer(0));
     put(unknown, rules->version, dk_integer(1));
-    put(unknown, rules->valid_from, start);
+    put(unknown, rules->valid_from, dk_long_ago());
     put(unknown, rules->valid_to, rules->open_end);
     put(unknown, rules->current, rules->current_values[true]);
     put(unknown, rules->deleted, rules->deleted_values[false]);
     for (int i = 0; i < (int)target->table->columns.count; i++) {
         const DkColumn *column = &target->table->columns.columns[i];
-        if (column->not_null && !column->has_default && !column->generated)
+        if (dk_column_needs_value(column))
             put(unknown, i, dk_placeholder(&column->type, &unknown->arena));
         else if (!column->not_null && dk_indexes_contain(&target->supplied, i))
             put(unknown, i, dk_null());

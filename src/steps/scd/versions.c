@@ -1,10 +1,9 @@
 /* Writing a dimension's versions. */
-#include "config/values.h"
 #include "steps/scd/dimension.h"
 #include "steps/scd/layout.h"
 #include "steps/scd/unknown.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
 static void add_if_present(DkIndexes *columns, int column)
 {
@@ -26,7 +25,7 @@ static void list_touched(const DkHistoryRules *rules, unsigned touched, DkIndexe
         add_if_present(columns, rules->deleted);
     for (const DkAttribute *attribute = rules->attributes;
          attribute < rules->attributes + rules->attribute_count; attribute++) {
-        bool is_shared = attribute->role == DK_TYPE1 || attribute->role == DK_TYPE3;
+        bool is_shared = dk_role_is_shared(attribute->role);
         if (touched & (is_shared ? DK_TOUCHED_OVERWRITTEN : DK_TOUCHED_OWN))
             add_if_present(columns, attribute->column);
         if (touched & DK_TOUCHED_OVERWRITTEN)
@@ -56,14 +55,34 @@ bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError
         dimension->insert_version = dk_writer_shape(writer, DK_INSERT, &columns);
     if (rules->surrogate < 0)
         return true;
-    int64_t highest = 0;
-    if (!target->created && !dk_table_highest_number(
-                                target->step->db, target->table,
-                                &target->table->columns.columns[rules->surrogate], &highest, error))
-        return false;
-    int64_t remembered = dk_read_integer(dk_state_get(target->state, "last_surrogate_key", NULL));
-    dimension->first_surrogate = dimension->next_surrogate = MAX(highest, remembered) + 1;
-    return dk_unknown_member_ensure(dimension, error);
+    return dk_surrogates_start(&dimension->surrogates, target->step->db, target->table,
+                               rules->surrogate, target->state, error) &&
+           dk_unknown_member_ensure(dimension, error);
+}
+
+bool dk_dimension_is_inferred(const DkDimension *dimension, const DkValue *row)
+{
+    return dk_inferred_any(&dimension->inferred) &&
+           dk_inferred_find(&dimension->inferred, &row[dimension->rules.surrogate]) >= 0;
+}
+
+void dk_dimension_note_filled(DkDimension *dimension, const DkValue *row, int64_t position)
+{
+    int64_t *pair = dk_buffer_extend(&dimension->fillings, 2 * sizeof *pair);
+    pair[0] = position;
+    pair[1] = dk_inferred_find(&dimension->inferred, &row[dimension->rules.surrogate]);
+    dk_buffer_items(&dimension->inferred.gone, bool)[pair[1]] = true;
+}
+
+void dk_dimension_note_refused(void *context, int64_t position)
+{
+    DkDimension *dimension = *(DkDimension **)context;
+    size_t count = dk_buffer_count(&dimension->fillings, int64_t) / 2;
+    const int64_t *pair = count ? bsearch(&position, dimension->fillings.data, count,
+                                          2 * sizeof *pair, dk_compare_int64)
+                                : NULL;
+    if (pair)
+        dk_buffer_items(&dimension->inferred.gone, bool)[pair[1]] = false;
 }
 
 /* Numbers are made as integers, but a column may hold them as decimals. */
@@ -87,8 +106,7 @@ void dk_dimension_write(DkDimension *dimension, DkWriter *writer, const DkVersio
         if (version->is_new) {
             shape = is_new_member ? &dimension->insert_member : &dimension->insert_version;
             if (rules->surrogate >= 0)
-                version->row[rules->surrogate] = dk_integer(dimension->next_surrogate++);
-            fit_number(dimension, version->row, rules->surrogate, arena);
+                version->row[rules->surrogate] = dk_surrogates_next(&dimension->surrogates, arena);
         } else if (!version->touched) {
             continue;
         } else if (!*shape) {
@@ -103,9 +121,9 @@ void dk_dimension_write(DkDimension *dimension, DkWriter *writer, const DkVersio
 
 bool dk_dimension_finish(DkDimension *dimension, GError **error)
 {
-    if (dimension->next_surrogate == dimension->first_surrogate ||
-        !dk_step_writes(dimension->target->step))
-        return true;
-    g_autofree char *last = g_strdup_printf("%" PRId64, dimension->next_surrogate - 1);
-    return dk_state_set(dimension->target->state, "last_surrogate_key", NULL, last, error);
+    DkState *state = dimension->target->state;
+    return !dk_step_writes(dimension->target->step) ||
+           (dk_surrogates_remember(&dimension->surrogates, state, error) &&
+            (dimension->fillings.length == 0 ||
+             dk_inferred_remember(&dimension->inferred, state, error)));
 }

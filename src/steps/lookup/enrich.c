@@ -1,0 +1,183 @@
+#include "steps/lookup/enrich.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "config/values.h"
+#include "steps/lookup/match.h"
+#include "steps/lookup/new_members.h"
+
+typedef struct {
+    size_t view;
+    size_t cell;
+} DateKey;
+
+typedef struct {
+    DkStage stage;
+    DkBuffer date_keys;
+    DkLookup *lookups;
+    int64_t *misses; /* of each lookup */
+    size_t count;
+    int64_t rows;
+} Enrichment;
+
+bool dk_enrichment_validate(const DkOptions *options, const DkConfiguration *configuration,
+                            GError **error)
+{
+    for (size_t i = 0; i < options->nested->len; i++) {
+        if (!dk_lookup_validate(options->nested->pdata[i], options, configuration, error))
+            return false;
+    }
+    return true;
+}
+
+static bool plan_date_keys(Enrichment *enrichment, GError **error)
+{
+    DkFeed *feed = enrichment->stage.feed;
+    for (const char *const *item = dk_option_list(feed->options, "date-key"); item && *item;
+         item++) {
+        const char *name;
+        g_autofree char *field_name = dk_pair_split(*item, &name);
+        const DkField *field = dk_feed_require(feed, field_name, "date-key", error);
+        if (!field)
+            return false;
+        name = name ? name : "day_id";
+        if (dk_feed_find(feed, name) && dk_feed_find(feed, name) != field)
+            return dk_fail(
+                error,
+                "the rows have a column \"%s\" already; name another, as in --date-key %s=NAME",
+                name, field_name);
+        size_t view = feed->field_count;
+        dk_feed_add_view(feed, field, &(DkType){.kind = DK_TIMESTAMP});
+        DkType type = dk_type_integer(32);
+        *dk_buffer_push(&enrichment->date_keys, DateKey) =
+            (DateKey){view, dk_stage_add_field(&enrichment->stage, name, &type)->cell};
+    }
+    return true;
+}
+
+static void add_date_keys(const Enrichment *enrichment, DkBatch *rows, size_t row)
+{
+    for (size_t i = 0; i < dk_buffer_count(&enrichment->date_keys, DateKey); i++) {
+        const DateKey *key = dk_buffer_items(&enrichment->date_keys, DateKey) + i;
+        DkValue time;
+        if (dk_batch_origin(rows, row)->flaw ||
+            !dk_stage_view(enrichment->stage.feed, key->view, rows, row, &time) ||
+            time.kind == DK_NULL)
+            continue;
+        int64_t day = CLAMP(dk_floor_divide(time.integer, DK_DAY), DK_FIRST_DAY, DK_LAST_DAY);
+        dk_batch_row(rows, row)[key->cell] = dk_integer(dk_day_id(dk_civil_from_days(day)));
+    }
+}
+
+static bool apply(void *context, DkParcel *parcel, GError **error)
+{
+    Enrichment *enrichment = context;
+    for (size_t row = 0; row < parcel->batch.rows; row++) {
+        dk_stage_copy_row(&parcel->output, &parcel->batch, row);
+        add_date_keys(enrichment, &parcel->output, row);
+    }
+    for (size_t i = 0; i < enrichment->count; i++) {
+        int64_t misses = dk_lookup_apply(&enrichment->lookups[i], parcel, error);
+        if (misses < 0)
+            return false;
+        *dk_buffer_push(&parcel->rows, int64_t) = misses;
+    }
+    return true;
+}
+
+static void tally(void *context, const DkParcel *parcel)
+{
+    Enrichment *enrichment = context;
+    enrichment->rows += (int64_t)parcel->batch.rows;
+    for (size_t i = 0; i < enrichment->count; i++) {
+        enrichment->misses[i] += dk_buffer_items(&parcel->rows, int64_t)[i];
+        enrichment->stage.feed->step->counts[DK_COUNT_MISSED] +=
+            dk_buffer_items(&parcel->rows, int64_t)[i];
+    }
+}
+
+static bool locate(const DkLookup *lookup, GError **error)
+{
+    return lookup->options != lookup->step->options &&
+           dk_fail_within(error, "the lookup on line %d: ", lookup->options->line);
+}
+
+static bool prepare(Enrichment *enrichment, GError **error)
+{
+    DkStage *stage = &enrichment->stage;
+    DkLookup *end = enrichment->lookups + enrichment->count;
+    if (!plan_date_keys(enrichment, error))
+        return false;
+    for (DkLookup *lookup = enrichment->lookups; lookup < end; lookup++) {
+        for (const DkLookup *earlier = enrichment->lookups; earlier < lookup; earlier++) {
+            /* Such as the buyer and the seller: both must see the members that either adds. */
+            if (earlier->new_members &&
+                dk_option_choice(lookup->options, "miss") >= DK_MISS_INFER &&
+                g_ascii_strcasecmp(earlier->name, dk_option_text(lookup->options, "in-table")) == 0)
+                lookup->twin = earlier->twin ? earlier->twin : (DkLookup *)earlier;
+        }
+        if (!dk_lookup_open(lookup, error) || !dk_lookup_plan(lookup, stage, error))
+            return locate(lookup, error);
+    }
+    if (stage->feed->step->run->mode == DK_RUN_CHECK)
+        return true;
+    stage->is_parallel = true;
+    for (DkLookup *lookup = enrichment->lookups; lookup < end; lookup++) {
+        if (!dk_lookup_load(lookup, error))
+            return locate(lookup, error);
+        stage->is_parallel &= !lookup->probes && !lookup->new_members;
+    }
+    return true;
+}
+
+static bool conclude(const Enrichment *enrichment, GError **error)
+{
+    for (size_t i = 0; i < enrichment->count; i++) {
+        DkLookup *lookup = &enrichment->lookups[i];
+        const char *limit = dk_option_text(lookup->options, "max-misses");
+        int64_t misses = enrichment->misses[i];
+        g_autofree char *fact =
+            g_strdup_printf("%s has no match for %s of %s rows", lookup->name,
+                            dk_count_text(misses).text, dk_count_text(enrichment->rows).text);
+        if (limit && dk_limit_exceeded(limit, misses, enrichment->rows))
+            return dk_fail(error, "%s, which is more than --max-misses allows", fact);
+        if (misses > 0 && lookup->miss == DK_MISS_KEEP)
+            dk_log(DK_LOG_NOTE, "%s", fact);
+        if (lookup->new_members && !dk_new_members_finish(lookup, error))
+            return false;
+    }
+    for (size_t i = 0; i < enrichment->count; i++) {
+        if (enrichment->lookups[i].new_members &&
+            !dk_new_members_commit(&enrichment->lookups[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool dk_enrich(DkFeed *feed, DkCsvWriter *csv, GError **error)
+{
+    const DkOptions *options = feed->options;
+    bool is_own = dk_options_find(options, "miss") != NULL;
+    size_t count = is_own ? 1 : options->nested->len;
+    if (count == 0 && !dk_option_given(options, "date-key"))
+        return true;
+    g_autofree DkLookup *lookups = g_new0(DkLookup, count + 1);
+    g_autofree int64_t *misses = g_malloc0((count + 1) * sizeof *misses);
+    for (size_t i = 0; i < count; i++)
+        lookups[i] =
+            (DkLookup){feed->step, is_own ? options : options->nested->pdata[i], .feed = feed};
+    Enrichment enrichment = {{feed, .apply = apply, .tally = tally, .context = &enrichment},
+                             .lookups = lookups,
+                             .misses = misses,
+                             .count = count};
+    bool done = prepare(&enrichment, error) &&
+                (csv ? dk_feed_check_names(feed, NULL, error) &&
+                           dk_stage_write(&enrichment.stage, csv, error)
+                     : dk_stage_run(&enrichment.stage, error)) &&
+                conclude(&enrichment, error);
+    for (size_t i = 0; i < count; i++)
+        dk_lookup_clear(&lookups[i]);
+    dk_schema_clear(&enrichment.stage.added);
+    dk_buffer_clear(&enrichment.date_keys);
+    return done;
+}

@@ -1,0 +1,270 @@
+/* Filling a lookup's index: all at once, or for each batch. */
+#include "steps/lookup/lookup.h"
+
+#include "base/log.h"
+#include "config/values.h"
+#include "engine/probing.h"
+#include "engine/survey.h"
+#include "steps/scd/surrogates.h"
+
+/* Whether a dimension's row can be found at all. Its times become comparable on the way. */
+static bool settle_version(const DkLookup *lookup, DkValue *kept)
+{
+    const DkHistoryRules *rules = &lookup->rules;
+    DkValue *end = &kept[lookup->ends_at];
+    if (lookup->deleted_at >= 0 &&
+        dk_value_equal(&kept[lookup->deleted_at], &rules->deleted_values[true]))
+        return false;
+    bool is_open = dk_history_is_open_end(rules, end);
+    DkKind kind = lookup->select.columns[lookup->key.count + (size_t)lookup->ends_at].type.kind;
+    if (is_open)
+        *end = dk_whole(kind, DK_ENDLESS_FUTURE);
+    else if (end->kind == kind)
+        end->integer += rules->end_gap * (rules->keeps_dates ? DK_DAY : 1);
+    if (!lookup->has_as_of)
+        return is_open;
+    DkValue *start = end - 1;
+    if (start->kind == DK_NULL)
+        *start = dk_whole(kind, DK_ENDLESS_PAST);
+    return start->kind == kind && end->kind == kind && start->integer < end->integer;
+}
+
+static bool has_key(const DkLookup *lookup, const DkValue *row)
+{
+    for (size_t i = 0; !lookup->nulls_match && i < lookup->key.count; i++) {
+        if (row[i].kind == DK_NULL)
+            return false;
+    }
+    const DkValue *surrogate =
+        lookup->surrogate_at < 0 ? NULL : &row[lookup->key.count + (size_t)lookup->surrogate_at];
+    return !surrogate || dk_surrogate_number(surrogate) != 0; /* the unknown member is no match */
+}
+
+void dk_lookup_keep(DkLookup *lookup, DkValue *row, DkBuffer *scratch)
+{
+    bool is_member = has_key(lookup, row);
+    DkValue *kept = row + lookup->key.count;
+    if (is_member && lookup->is_dimension && !settle_version(lookup, kept)) {
+        /* So that a deleted member is not inferred anew, it keeps a row that meets nothing. */
+        is_member = lookup->miss == DK_MISS_INFER;
+        kept[lookup->ends_at] = dk_null();
+        if (lookup->has_as_of)
+            kept[lookup->ends_at - 1] = dk_null();
+    }
+    if (is_member)
+        dk_index_add(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed, scratch),
+                     row + lookup->key.count);
+}
+
+typedef struct {
+    DkLookup *lookup;
+    DkBuffer scratch;
+    DkArena arena;
+    size_t rows;
+    bool may_give_up; /* and probe instead */
+    bool gave_up;
+    GHashTable *seen;  /* locators, while probing */
+    DkFingerprint key; /* of a join */
+} Loader;
+
+static void clear_loader(Loader *loader)
+{
+    dk_buffer_clear(&loader->scratch);
+    dk_arena_clear(&loader->arena);
+    g_clear_pointer(&loader->seen, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, clear_loader)
+
+static bool take_row(void *context, DkValue *row, size_t width G_GNUC_UNUSED, GError **error)
+{
+    Loader *loader = context;
+    DkLookup *lookup = loader->lookup;
+    dk_lookup_keep(lookup, row, &loader->scratch);
+    if (++loader->rows % 16384 != 0)
+        return true;
+    dk_progress("reading for a lookup", (int64_t)loader->rows, 0);
+    loader->gave_up |=
+        loader->may_give_up && dk_index_size(&lookup->index) > lookup->step->run->memory / 2;
+    if (loader->gave_up)
+        dk_index_empty(&lookup->index); /* cancelling the scan would end the transaction */
+    return loader->rows < UINT32_MAX / 2 ||
+           dk_fail(error, "%s has too many rows to hold", lookup->name);
+}
+
+/* A row that is missing from a lookup would give wrong misses, so a bad one fails the step. */
+static bool take_batch(void *context, DkParcel *parcel, GError **error)
+{
+    Loader *loader = context;
+    const DkLookup *lookup = loader->lookup;
+    const DkFeed *feed = lookup->in_feed;
+    DkValue *typed = dk_arena_alloc(&parcel->arena, feed->row_width * sizeof *typed);
+    for (size_t row = 0; row < parcel->batch.rows; row++) {
+        DkFault fault;
+        const DkRowOrigin *origin = dk_batch_origin(&parcel->batch, row);
+        if (dk_feed_convert_row(feed, &parcel->batch, row, typed, &parcel->arena, &fault)) {
+            if (!take_row(loader, typed, 0, error))
+                return false;
+            continue;
+        }
+        bool key_never_matches =
+            fault.field && (size_t)fault.field->slot < lookup->key.count && !fault.field->declared;
+        if (!key_never_matches && origin->flaw != DK_FLAW_TOTALS &&
+            origin->flaw != DK_FLAW_REPEATED_HEADER)
+            return dk_fault_fail(feed, &parcel->batch, &fault, error);
+    }
+    return true;
+}
+
+static bool load_feed(DkLookup *lookup, GError **error)
+{
+    DkFeed *feed = lookup->in_feed;
+    for (size_t i = 0; i < lookup->select.count; i++) {
+        const DkColumn *column = &lookup->select.columns[i];
+        DkType type = column->type.kind ? column->type : (DkType){.kind = DK_TEXT};
+        dk_feed_bind(feed, dk_feed_add_view(feed, dk_feed_find(feed, column->name), &type), (int)i,
+                     &type);
+    }
+    g_auto(Loader) loader = {.lookup = lookup};
+    DkPass pass = {feed->source, lookup->step->run->threads, .activity = "reading for a lookup",
+                   .take = take_batch, .context = &loader};
+    return dk_survey(feed, pass.threads, error) && dk_pass_run(&pass, error);
+}
+
+static bool estimate_rows(DkFeed *feed, int64_t *rows, GError **error)
+{
+    g_auto(DkBatch) batch = {.size_hint = 64 * 1024};
+    dk_source_rewind(feed->source);
+    if (!feed->row_count && !dk_source_next(feed->source, &batch, error))
+        return false;
+    *rows = feed->row_count
+                ? feed->row_count
+                : (int64_t)batch.rows * (feed->source->size / (int64_t)MAX(batch.input.length, 1));
+    return true;
+}
+
+static bool can_probe(const DkLookup *lookup)
+{
+    for (size_t i = 0; i < lookup->key.count; i++) {
+        if (!dk_probing_finds(lookup->db, &lookup->select.columns[i].type))
+            return false;
+    }
+    return lookup->key.count > 0 && !lookup->nulls_match && lookup->table->locator.count > 0 &&
+           lookup->table->exists && (lookup->miss < DK_MISS_INFER || dk_step_writes(lookup->step));
+}
+
+static bool load_table(DkLookup *lookup, GError **error)
+{
+    const char *cache = dk_option_text(lookup->options, "cache");
+    DkIndexes key = {lookup->selected.items, lookup->key.count};
+    g_auto(Loader) loader = {.lookup = lookup};
+    int64_t rows;
+    lookup->probes = can_probe(lookup) && g_strcmp0(cache, "all") != 0;
+    if (lookup->probes && !cache &&
+        (!estimate_rows(lookup->feed, &rows, error) ||
+         !dk_probing_pays(lookup->db, lookup->table, &key, rows, &lookup->probes, error) ||
+         !dk_table_is_indexed(lookup->db, lookup->table, &key, &loader.may_give_up, error)))
+        return false;
+    if (lookup->probes || !lookup->table->exists)
+        return true;
+    DkScan scan = {lookup->table, &lookup->select, lookup->where, .on_row = take_row,
+                   .context = &loader};
+    bool done = dk_db_scan(lookup->db, &scan, error);
+    lookup->probes = loader.gave_up;
+    if (loader.gave_up)
+        dk_index_empty(&lookup->index);
+    return done;
+}
+
+bool dk_lookup_load(DkLookup *lookup, GError **error)
+{
+    const char *cache = dk_option_text(lookup->options, "cache");
+    lookup->cache_rows =
+        cache && !g_str_equal(cache, "all") ? (size_t)dk_read_integer(cache) : SIZE_MAX;
+    lookup->probes = lookup->join != NULL;
+    if (!lookup->join && (lookup->in_feed ? !load_feed(lookup, error) : !load_table(lookup, error)))
+        return false;
+    dk_index_seal(&lookup->index);
+    return true;
+}
+
+void dk_lookup_trim(DkLookup *lookup)
+{
+    if (lookup->probes && (lookup->index.group_count > lookup->cache_rows ||
+                           dk_index_size(&lookup->index) > lookup->step->run->memory / 8))
+        dk_index_empty(&lookup->index);
+}
+
+/* A lax collation also returns rows of keys that were not asked for, and some rows twice. */
+static bool take_probed(void *context, DkValue *row, size_t width, GError **error G_GNUC_UNUSED)
+{
+    Loader *loader = context;
+    DkLookup *lookup = loader->lookup;
+    const DkGroup *group = dk_index_find(
+        &lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed, &loader->scratch));
+    if (group && group->count == 0 &&
+        dk_probing_is_new(loader->seen, row + lookup->select.count, width - lookup->select.count))
+        dk_lookup_keep(lookup, row, &loader->scratch);
+    return true;
+}
+
+bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
+{
+    g_auto(DkSchema) select = {0};
+    for (size_t i = 0; i < lookup->select.count + lookup->table->locator.count; i++) {
+        dk_schema_add_copy(&select,
+                           i < lookup->select.count
+                               ? &lookup->select.columns[i]
+                               : &lookup->table->locator.columns[i - lookup->select.count]);
+    }
+    g_auto(Loader) loader = {.lookup = lookup, .seen = dk_probing_new_set()};
+    DkScan scan = {
+        lookup->table, &select, lookup->where, &(DkSchema){select.columns, lookup->key.count},
+        keys,          count,   take_probed,   &loader};
+    if (!dk_db_scan(lookup->db, &scan, error))
+        return false;
+    dk_index_seal(&lookup->index);
+    return true;
+}
+
+static bool take_joined(void *context, DkValue *row, size_t width G_GNUC_UNUSED,
+                        GError **error G_GNUC_UNUSED)
+{
+    Loader *loader = context;
+    DkLookup *lookup = loader->lookup;
+    DkValue *kept = (void *)dk_buffer_reserve(&loader->scratch, lookup->index.width * sizeof *kept);
+    for (size_t i = 0; i < lookup->index.width; i++) {
+        kept[i] = row[lookup->selected.items[lookup->key.count + i]];
+        dk_convert_stored(&lookup->select.columns[lookup->key.count + i].type, &kept[i],
+                          &loader->arena);
+    }
+    dk_index_add(&lookup->index, loader->key, kept);
+    return true;
+}
+
+typedef struct {
+    DkDb *db;
+    DkQuery query;
+} Join;
+
+static bool run_join(void *context, GError **error)
+{
+    Join *join = context;
+    return dk_db_query(join->db, &join->query, error);
+}
+
+bool dk_lookup_join(DkLookup *lookup, DkFingerprint key, const DkValue *parameters, GError **error)
+{
+    DkDb *db = lookup->db;
+    g_auto(Loader) loader = {.lookup = lookup, .key = key};
+    Join join = {
+        db,
+        {lookup->join, parameters, lookup->key.count, .on_row = take_joined, .context = &loader}};
+    if (db->driver->in_transaction(db) ? !dk_db_attempt(db, run_join, &join, error)
+                                       : !run_join(&join, error)) {
+        dk_index_discard(&lookup->index);
+        return false;
+    }
+    dk_index_note(&lookup->index, key);
+    dk_index_seal(&lookup->index);
+    return true;
+}
