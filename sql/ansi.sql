@@ -12,9 +12,21 @@
 -- indexes            index and column, in order, for indexes that cover every row
 -- try_lock           1 once no other run has the table
 -- may_lock, lock     whether and how other writers can be kept out
+-- unlock             frees the locks that outlast a transaction
 -- check_early        makes the table's deferred constraints immediate
--- canonical          values as a column of a type would give them back
+-- canonical          values as a column of a type would give them back, after before_canonical
+-- equals_padded      equals_text for a CHAR column
 -- ping, before_indexing, analyze, set_default, drop_default, sequence_position, advance_sequence
+--
+-- These are for ODBC alone:
+--
+-- lacks_unicode      1 where the database's character set cannot hold all text
+-- parameter          a value, given its column's type
+-- key_text           text that is compared with a column of a collation
+-- exact_value        a column, as text that the driver cannot alter
+-- loses_text         1 where a column of a collation would replace some of the characters
+-- own_numbers        lets an insert fill an identity column, or ends that
+-- no_table           what follows a SELECT of values alone
 
 -- name: begin
 START TRANSACTION
@@ -71,3 +83,11 @@ SELECT * FROM ({select}
 -- name: since
 -- At least the rows whose time is at or after the value. {day} is two days before it.
 {column} >= {value}
+
+-- name: insert_rows
+-- {rows} is VALUES and its list, or a query.
+INSERT INTO {table} ({columns}) {rows}
+
+-- name: update_rows
+-- {rows} is a query, which {join} and {assignments} call s. They call the table t.
+UPDATE {table} AS t SET {assignments} FROM ({rows}) AS s WHERE {join}

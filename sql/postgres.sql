@@ -144,3 +144,16 @@ ALTER TABLE {table} ALTER {column} SET DEFAULT {value}
 
 -- name: drop_default
 ALTER TABLE {table} ALTER {column} DROP DEFAULT
+
+-- name: lacks_unicode
+SELECT (current_setting('server_encoding') <> 'UTF8')::int
+
+-- name: parameter
+CAST({value} AS {type})
+
+-- name: exact_value
+-- psqlODBC turns infinite dates into finite ones, and cuts what it cannot convert.
+CASE WHEN num_nulls({column}) = 0 THEN format('%s', {column}) END
+
+-- name: insert_rows
+INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE {rows}

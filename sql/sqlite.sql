@@ -80,3 +80,7 @@ CREATE {unique} INDEX {schema}.{index} ON {name} ({columns})
 -- name: since
 -- Times are text here, in any spelling and with any offset. Only plain ones can be left out.
 NOT ({column} < {day} AND {column} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-*')
+
+-- name: exact_value
+-- Its ODBC driver gives every value as text, and a float with only 15 digits.
+quote({column})

@@ -115,7 +115,12 @@ bool dk_db_run(DkDb *db, GError **error, const char *section, ...)
     return dk_db_execute(db, script, error);
 }
 
-static bool keep_strings(void *rows, DkValue *row, size_t width, GError **error G_GNUC_UNUSED)
+GPtrArray *dk_rows_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+}
+
+bool dk_rows_keep(void *rows, DkValue *row, size_t width, GError **error G_GNUC_UNUSED)
 {
     char **strings = g_new0(char *, width + 1);
     for (size_t i = 0; i < width; i++)
@@ -126,8 +131,8 @@ static bool keep_strings(void *rows, DkValue *row, size_t width, GError **error 
 
 GPtrArray *dk_db_rows(DkDb *db, const char *sql, GError **error)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    DkQuery query = {.sql = sql, .on_row = keep_strings, .context = rows};
+    g_autoptr(GPtrArray) rows = dk_rows_new();
+    DkQuery query = {.sql = sql, .on_row = dk_rows_keep, .context = rows};
     return !sql || dk_db_query(db, &query, error) ? g_steal_pointer(&rows) : NULL;
 }
 
@@ -150,9 +155,28 @@ bool dk_db_await_turn(const DkDb *db, const char *what, int attempt, GError **er
     return dk_pause(interval, error);
 }
 
+static bool begin(DkDb *db, const char *section, GError **error)
+{
+    return (!db->driver->before_transaction || db->driver->before_transaction(db, error)) &&
+           dk_db_run(db, error, section, NULL);
+}
+
 bool dk_db_begin(DkDb *db, GError **error)
 {
-    return dk_db_run(db, error, "begin", NULL);
+    return begin(db, "begin", error);
+}
+
+bool dk_db_begin_reading(DkDb *db, GError **error)
+{
+    return begin(db, "begin_reading", error);
+}
+
+/* A failure means a broken connection, whose locks end with it. */
+static void give_up_turns(DkDb *db)
+{
+    if (db->holds_turn)
+        dk_db_run(db, NULL, "unlock", NULL);
+    db->holds_turn = false;
 }
 
 static bool end_transaction(DkDb *db, bool commits, GError **error)
@@ -170,6 +194,8 @@ bool dk_db_commit(DkDb *db, GError **error)
     g_autoptr(GError) cause = NULL;
     dk_interrupt_hold();
     bool done = end_transaction(db, true, &cause);
+    if (done)
+        give_up_turns(db);
     dk_interrupt_release();
     if (done)
         return true;
@@ -186,6 +212,7 @@ void dk_db_rollback(DkDb *db)
     dk_interrupt_hold();
     if (db->driver->in_transaction(db))
         end_transaction(db, false, NULL);
+    give_up_turns(db);
     dk_interrupt_release();
 }
 
@@ -194,8 +221,21 @@ static bool has_deferred_violations(DkDb *db)
     return db->driver->has_deferred_violations && db->driver->has_deferred_violations(db);
 }
 
+static bool attempt_without_savepoint(DkDbWork work, void *context, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (work(context, &cause))
+        return true;
+    if (!dk_error_is_about_a_row(cause))
+        return dk_fail_with(error, &cause);
+    return dk_fail(error, "the database refused a row, and has no savepoints to go on from: %s",
+                   cause->message);
+}
+
 bool dk_db_attempt(DkDb *db, DkDbWork work, void *context, GError **error)
 {
+    if (db->lacks_savepoints)
+        return attempt_without_savepoint(work, context, error);
     bool was_broken = has_deferred_violations(db);
     if (!dk_db_run(db, error, "savepoint", NULL))
         return false;

@@ -40,6 +40,10 @@ bool dk_db_run(DkDb *db, GError **error, const char *section, ...) G_GNUC_NULL_T
 /* A small result, as rows of strings in which NULL is empty. NULL `sql` gives no rows. */
 GPtrArray *dk_db_rows(DkDb *db, const char *sql, GError **error);
 
+/* Such a result, empty, and the row handler that adds to it. */
+GPtrArray *dk_rows_new(void);
+bool dk_rows_keep(void *rows, DkValue *row, size_t width, GError **error);
+
 static inline char **dk_rows_at(const GPtrArray *rows, size_t index)
 {
     return rows->pdata[index];
@@ -49,6 +53,10 @@ static inline char **dk_rows_at(const GPtrArray *rows, size_t index)
 bool dk_db_integer(DkDb *db, const char *sql, int64_t *integer, GError **error);
 
 bool dk_db_begin(DkDb *db, GError **error);
+
+/* Begins a transaction that only reads, and sees one moment where the database can. */
+bool dk_db_begin_reading(DkDb *db, GError **error);
+
 bool dk_db_commit(DkDb *db, GError **error);
 
 /* Ends any transaction without keeping it, and frees its locks. */

@@ -25,8 +25,24 @@ static bool is_key(const DkTableDesign *design, int column)
            dk_indexes_contain(&design->plain_index, column);
 }
 
+static bool has_length(const DkType *type)
+{
+    return type->kind == DK_TEXT || type->kind == DK_BINARY || type->kind >= DK_OTHER;
+}
+
+/* Gives a key column its share of what an index can hold. */
+static void fit_key(const DkDialect *dialect, const DkTableDesign *design, DkType *type)
+{
+    int64_t sharers = 0;
+    for (int i = 0; i < (int)design->columns.count; i++)
+        sharers += is_key(design, i) && has_length(&design->columns.columns[i].type);
+    int64_t share = dialect->key_characters / MAX(sharers, 1);
+    if (share > 0 && has_length(type))
+        type->length = type->length ? MIN(type->length, share) : share;
+}
+
 /* Describes a column as it will be, and appends its definition. */
-static bool define_column(const DkDb *db, DkTable *table, const DkColumn *wanted, bool indexed,
+static bool define_column(DkDb *db, DkTable *table, const DkColumn *wanted, bool indexed,
                           GString *sql, GError **error)
 {
     g_autofree char *name = dk_sql_new_name(db->dialect, wanted->name);
@@ -34,6 +50,12 @@ static bool define_column(const DkDb *db, DkTable *table, const DkColumn *wanted
     DkColumn *column = dk_schema_add(&table->columns, name, db->dialect->parse_type(type));
     column->sql = dk_sql_quoted(db->dialect, name);
     column->not_null = wanted->not_null;
+    if (db->driver->spell_type) {
+        g_free(type);
+        type = db->driver->spell_type(db, &column->type, error);
+        if (!type)
+            return false;
+    }
     g_string_append_printf(sql, "%s %s%s", column->sql, type, wanted->not_null ? " NOT NULL" : "");
     return check_name(db, name, "shorten it with --rename", error);
 }
@@ -76,6 +98,15 @@ static void plan_analysis(const DkDb *db, DkTable *table, const DkTableDesign *d
     }
 }
 
+/* Where DDL commits, a second run may have come between the table and its lock. */
+static bool claim_new_table(DkDb *db, DkTable *table, GError **error)
+{
+    bool is_taken = false;
+    return dk_table_finish(db, table, error) && dk_table_lock_again(db, table, error) &&
+           dk_table_has_rows(db, table, 1, &is_taken, error) &&
+           (!is_taken || dk_fail(error, "another run has just filled it; run this step again"));
+}
+
 bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
                      GError **error)
 {
@@ -83,6 +114,8 @@ bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool
     for (size_t i = 0; i < design->columns.count; i++) {
         DkColumn column = design->columns.columns[i];
         column.not_null |= dk_indexes_contain(&design->primary_key, (int)i);
+        if (is_key(design, (int)i))
+            fit_key(db->dialect, design, &column.type);
         g_string_append(body, i ? ",\n  " : "\n  ");
         if (!define_column(db, table, &column, is_key(design, (int)i), body, error))
             return false;
@@ -106,8 +139,8 @@ bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool
         design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
     return dk_db_run(db, error, all_key ? "create_key_table" : "create_table", "table", table->sql,
                      "body", body->str, NULL) &&
-           (!db->dialect->ddl_commits || dk_table_finish(db, table, error)) &&
-           dk_table_refresh(db, table, error);
+           dk_table_refresh(db, table, error) &&
+           (!db->dialect->ddl_commits || claim_new_table(db, table, error));
 }
 
 bool dk_table_preset(DkDb *db, DkTable *table, int column, const DkValue *value, DkIndexes *preset,
@@ -150,5 +183,6 @@ bool dk_table_add_column(DkDb *db, DkTable *table, const char *name, const DkTyp
         return true;
     }
     return dk_db_run(db, error, "add_column", "table", table->sql, "definition", definition->str,
-                     NULL);
+                     NULL) &&
+           dk_table_lock_again(db, table, error);
 }

@@ -22,6 +22,17 @@ char *dk_sql_quoted(const DkDialect *dialect, const char *name)
     return g_string_free(sql, FALSE);
 }
 
+char *dk_sql_table_name(const DkDialect *dialect, const char *schema, const char *name)
+{
+    GString *sql = g_string_new(NULL);
+    if (schema && *schema) {
+        dk_sql_name(dialect, sql, schema);
+        g_string_append_c(sql, '.');
+    }
+    dk_sql_name(dialect, sql, name);
+    return g_string_free(sql, FALSE);
+}
+
 char *dk_sql_new_name(const DkDialect *dialect, const char *name)
 {
     if (dialect->new_names == DK_NAMES_AS_GIVEN)
@@ -79,14 +90,25 @@ void dk_sql_columns(GString *sql, const DkSchema *schema, const DkIndexes *index
     }
 }
 
+char *dk_sql_equals_sql(const DkDialect *dialect, const DkColumn *column, const char *stored,
+                        const char *value, bool is_exact)
+{
+    bool is_padded = column->type.kind == DK_TEXT && column->type.padded &&
+                     (is_exact || column->type.empty_is_null) &&
+                     dk_sql_has_section(dialect, "equals_padded");
+    const char *section = is_exact ? "equals_text" : "equals";
+    return dk_sql_section(dialect, is_padded ? "equals_padded" : section, "column", stored, "value",
+                          value, NULL);
+}
+
 char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkValue *value)
 {
-    if (value->kind == DK_NULL)
+    if (value->kind == DK_NULL ||
+        (column->type.empty_is_null && dk_value_has_text(value) && value->length == 0))
         return g_strdup_printf("%s IS NULL", column->sql);
     g_autoptr(GString) literal = g_string_new(NULL);
     dk_sql_literal(dialect, literal, value);
-    return dk_sql_section(dialect, value->kind == DK_TEXT ? "equals_text" : "equals", "column",
-                          column->sql, "value", literal->str, NULL);
+    return dk_sql_equals_sql(dialect, column, column->sql, literal->str, value->kind == DK_TEXT);
 }
 
 char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, const char *relation,
@@ -116,6 +138,20 @@ static char *find_section(const char *dialect_name, const char *name)
     return g_strstrip(g_string_free(text, FALSE));
 }
 
+static char *section_text(const DkDialect *dialect, const char *name)
+{
+    g_autofree char *text = find_section(dialect->name, name);
+    if (!text)
+        text = find_section("ansi", name);
+    return text && *text ? g_steal_pointer(&text) : NULL;
+}
+
+bool dk_sql_has_section(const DkDialect *dialect, const char *name)
+{
+    g_autofree char *text = section_text(dialect, name);
+    return text != NULL;
+}
+
 static const char *argument_named(va_list arguments, const char *name, size_t length)
 {
     const char *value = NULL;
@@ -132,10 +168,8 @@ static const char *argument_named(va_list arguments, const char *name, size_t le
 
 char *dk_sql_section_list(const DkDialect *dialect, const char *name, va_list arguments)
 {
-    g_autofree char *text = find_section(dialect->name, name);
+    g_autofree char *text = section_text(dialect, name);
     if (!text)
-        text = find_section("ansi", name);
-    if (!text || !*text)
         return NULL;
     GString *sql = g_string_new(NULL);
     for (const char *at = text; *at; at++) {

@@ -15,9 +15,12 @@ typedef struct {
     char quotes[2];            /* around an identifier */
     DkNameCase new_names;      /* so that users can write them without quotes */
     size_t longest_name;       /* in bytes; 0 for no limit */
+    int64_t key_characters;    /* that the text columns of an index share; 0 for no limit */
     bool ddl_commits;          /* so tables are changed before a step's transaction */
     bool adds_keys_last;       /* a new table's primary key is best built after its rows */
     bool has_boolean_literals; /* TRUE and FALSE */
+    bool lacks_row_lists;      /* VALUES takes one row */
+    bool replaces_characters;  /* without a word, where a character set lacks them */
     bool has_dollar_quotes;
     bool has_nested_comments;
     bool has_backslash_escapes;
@@ -27,7 +30,8 @@ typedef struct {
     /* A type as the catalogue spells it. */
     DkType (*parse_type)(const char *declared);
 
-    /* The type for a new column. Key columns must be indexable. */
+    /* The type for a new column. Key columns must be indexable, and come with a length where
+     * `key_characters` is set. */
     char *(*type_name)(const DkType *type, bool is_key);
 
     /* Writes a literal and says so, for the values that standard SQL does not cover. Optional. */
@@ -36,9 +40,17 @@ typedef struct {
 
 extern const DkDialect dk_sqlite_dialect;
 extern const DkDialect dk_postgres_dialect;
+extern const DkDialect dk_mariadb_dialect;
+extern const DkDialect dk_mysql_dialect;
+extern const DkDialect dk_sqlserver_dialect;
+extern const DkDialect dk_oracle_dialect;
+extern const DkDialect dk_ansi_dialect;
 
 void dk_sql_name(const DkDialect *dialect, GString *sql, const char *name);
 char *dk_sql_quoted(const DkDialect *dialect, const char *name);
+
+/* `schema` may be NULL or empty. */
+char *dk_sql_table_name(const DkDialect *dialect, const char *schema, const char *name);
 
 /* The name in the case that the database gives to names without quotes. */
 char *dk_sql_new_name(const DkDialect *dialect, const char *name);
@@ -57,6 +69,11 @@ void dk_sql_columns(GString *sql, const DkSchema *schema, const DkIndexes *index
 /* The condition that `column` holds exactly `value`, whatever its collation. */
 char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkValue *value);
 
+/* The same between two expressions, of which `stored` is `column`. Without `is_exact`, it is the
+ * database's own equality. */
+char *dk_sql_equals_sql(const DkDialect *dialect, const DkColumn *column, const char *stored,
+                        const char *value, bool is_exact);
+
 /* `column OPERATOR value`, for a column of dates or timestamps. */
 char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, const char *relation,
                           const DkValue *value);
@@ -65,6 +82,8 @@ char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, cons
  * names and values, ending in NULL: {name} becomes the value itself, and {'name'} a literal. */
 char *dk_sql_section(const DkDialect *dialect, const char *name, ...) G_GNUC_NULL_TERMINATED;
 char *dk_sql_section_list(const DkDialect *dialect, const char *name, va_list arguments);
+
+bool dk_sql_has_section(const DkDialect *dialect, const char *name);
 
 /* Splits `numeric(12,2)` into `numeric` and its numbers, and returns how many there were. */
 int dk_type_split(const char *declared, char **base, int64_t numbers[2]);

@@ -23,6 +23,7 @@ typedef struct {
     bool exists;
     DkSchema columns;
     DkSchema locator; /* what finds one row again; its values are never converted */
+    bool is_locked;   /* by dk_table_lock */
     bool has_triggers;
     bool needs_care; /* it has rules that the driver's quickest way to write would bypass */
     char *refusal;   /* why it cannot be loaded, or NULL */
@@ -81,12 +82,18 @@ typedef struct {
     bool (*scan)(DkDb *db, const DkScan *scan, GError **error);
     bool (*write)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                   int64_t *affected, GError **error);
+    /* Runs before the dialect's SQL for beginning a transaction. Optional. */
+    bool (*before_transaction)(DkDb *db, GError **error);
     /* Commits or rolls back. Optional: without it, the dialect's SQL does. */
     bool (*end_transaction)(DkDb *db, bool commits, GError **error);
     bool (*in_transaction)(DkDb *db);
     bool (*is_connected)(DkDb *db);
     /* Whether a deferred constraint is broken now, where SQL cannot ask. Optional. */
     bool (*has_deferred_violations)(DkDb *db);
+    /* For a dialect that has no SQL for it, answers a section about a table as dk_db_rows would,
+     * and gives the database's own name for a type. Optional. */
+    GPtrArray *(*catalogue)(DkDb *db, const DkTable *table, const char *section, GError **error);
+    char *(*spell_type)(DkDb *db, const DkType *type, GError **error);
     void (*close)(DkDb *db);
     size_t batch_rows; /* how many rows are worth one round of writes */
 } DkDriver;
@@ -95,9 +102,12 @@ typedef struct {
 struct DkDb {
     const DkDriver *driver;
     const DkDialect *dialect;
-    char *label;           /* never holds a password */
-    char *identity;        /* the same, but equal from any working folder */
-    bool lacks_unicode;    /* its character set cannot hold all text */
+    char *label;        /* never holds a password */
+    char *identity;     /* the same, but equal from any working folder */
+    bool lacks_unicode; /* its character set cannot hold all text */
+    bool lacks_transactions;
+    bool lacks_savepoints; /* so a row that it refuses fails the step */
+    bool holds_turn;       /* has taken a lock that the section `unlock` frees */
     int64_t lock_patience; /* microseconds */
     char *refused_column;  /* what the last refusal of a row named, or NULL */
 };
@@ -118,6 +128,7 @@ typedef struct {
 
 DkDb *dk_sqlite_connect(const DkAddress *address, GError **error);
 DkDb *dk_postgres_connect(const DkAddress *address, GError **error);
+DkDb *dk_odbc_connect(const DkAddress *address, GError **error);
 
 /* Says once that a run is waiting for `what`. False when patience ran out, or on a signal. */
 bool dk_db_await_turn(const DkDb *db, const char *what, int attempt, GError **error);

@@ -16,23 +16,20 @@ static void clear_cascade(void *item)
 
 static void set_name(const DkDb *db, DkTable *table, const char *schema, const char *name)
 {
-    GString *sql = g_string_new(NULL);
-    if (schema && *schema) {
-        dk_sql_name(db->dialect, sql, schema);
-        g_string_append_c(sql, '.');
-    }
-    dk_sql_name(db->dialect, sql, name);
+    char *sql = dk_sql_table_name(db->dialect, schema, name);
     char *copies[] = {g_strdup(schema), g_strdup(name)};
     g_free(table->schema);
     g_free(table->name);
     g_free(table->sql);
     table->schema = copies[0];
     table->name = copies[1];
-    table->sql = g_string_free(sql, FALSE);
+    table->sql = sql;
 }
 
 static GPtrArray *ask(DkDb *db, const DkTable *table, const char *section, GError **error)
 {
+    if (db->driver->catalogue)
+        return db->driver->catalogue(db, table, section, error);
     g_autofree char *sql = dk_sql_section(db->dialect, section, "schema", table->schema, "name",
                                           table->name, "table", table->sql, NULL);
     return dk_db_rows(db, sql, error);
@@ -47,6 +44,15 @@ void dk_table_locate_by(DkTable *table, const DkIndexes *columns)
 {
     for (size_t i = 0; i < columns->count; i++)
         add_locator(table, &table->columns.columns[columns->items[i]]);
+}
+
+const DkColumn *dk_table_own_column(const DkTable *table, const DkColumn *column)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (g_str_equal(table->columns.columns[i].sql, column->sql))
+            return &table->columns.columns[i];
+    }
+    return column;
 }
 
 static bool read_columns(DkDb *db, DkTable *table, GError **error)
@@ -211,6 +217,7 @@ static bool take_turn(DkDb *db, const DkTable *table, GError **error)
 {
     g_autofree char *sql = dk_sql_section(db->dialect, "try_lock", "table", table->sql, NULL);
     int64_t locked = !sql;
+    db->holds_turn = true;
     for (int attempt = 0; !locked; attempt++) {
         if (!dk_db_integer(db, sql, &locked, error) ||
             (!locked && !dk_db_await_turn(db, table->label, attempt, error)))
@@ -223,11 +230,18 @@ static bool keep_out_writers(DkDb *db, const DkTable *table, GError **error)
 {
     g_autofree char *patience =
         g_strdup_printf("%d", (int)CLAMP(db->lock_patience / G_TIME_SPAN_MILLISECOND, 1, G_MAXINT));
+    g_autofree char *seconds =
+        g_strdup_printf("%d", (int)CLAMP(db->lock_patience / G_TIME_SPAN_SECOND, 1, 100000));
     int64_t allowed = 0;
     g_autofree char *question = dk_sql_section(db->dialect, "may_lock", "table", table->sql, NULL);
     return dk_db_integer(db, question, &allowed, error) &&
-           (!allowed ||
-            dk_db_run(db, error, "lock", "table", table->sql, "milliseconds", patience, NULL));
+           (!allowed || dk_db_run(db, error, "lock", "table", table->sql, "milliseconds", patience,
+                                  "seconds", seconds, NULL));
+}
+
+bool dk_table_lock_again(DkDb *db, const DkTable *table, GError **error)
+{
+    return !table->is_locked || !db->dialect->ddl_commits || keep_out_writers(db, table, error);
 }
 
 static bool check_loadable(const DkTable *table, GError **error)
@@ -252,7 +266,10 @@ DkTable *dk_table_lock(DkDb *db, const char *label, GError **error)
         !take_turn(db, table, error) || (!table->exists && !find(db, table, NULL, error)) ||
         (table->exists && !keep_out_writers(db, table, error)))
         return NULL;
-    return dk_table_inspect(db, label, error);
+    DkTable *locked = dk_table_inspect(db, label, error);
+    if (locked)
+        locked->is_locked = true;
+    return locked;
 }
 
 void dk_table_free(DkTable *table)

@@ -16,6 +16,9 @@ DkTable *dk_table_inspect(DkDb *db, const char *label, GError **error);
  * inspects it. */
 DkTable *dk_table_lock(DkDb *db, const char *label, GError **error);
 
+/* Takes a locked table again, after DDL whose commit may have let it go. */
+bool dk_table_lock_again(DkDb *db, const DkTable *table, GError **error);
+
 /* Reads the catalogue again, after a change. */
 bool dk_table_refresh(DkDb *db, DkTable *table, GError **error);
 
@@ -24,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkTable, dk_table_free)
 
 /* Makes `columns` the locator of a table that has no row address and no primary key. */
 void dk_table_locate_by(DkTable *table, const DkIndexes *columns);
+
+/* The table's column that `column` is a copy of, with its full type; or else `column` itself. */
+const DkColumn *dk_table_own_column(const DkTable *table, const DkColumn *column);
 
 bool dk_table_count(DkDb *db, const DkTable *table, const char *where, int64_t *count,
                     GError **error);

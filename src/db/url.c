@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/platform.h"
+#include "db/odbc/attributes.h"
 #include "row/calendar.h"
 
 typedef struct {
@@ -10,9 +11,10 @@ typedef struct {
 } Scheme;
 
 static const Scheme schemes[] = {
-    {"sqlite:", dk_sqlite_connect},
-    {"postgresql://", dk_postgres_connect},
-    {"postgres://", dk_postgres_connect},
+    {"sqlite:", dk_sqlite_connect},       {"postgresql://", dk_postgres_connect},
+    {"postgres://", dk_postgres_connect}, {"odbc:", dk_odbc_connect},
+    {"mysql://", dk_odbc_connect},        {"mariadb://", dk_odbc_connect},
+    {"sqlserver://", dk_odbc_connect},    {"oracle://", dk_odbc_connect},
 };
 
 static const Scheme *scheme_of(const char *url)
@@ -36,7 +38,7 @@ static char *without_options(const char *url)
 {
     const char *start = strstr(url, "://") + 3;
     for (const char *mark = strchr(start, '?'); mark; mark = strchr(mark + 1, '?')) {
-        size_t name_length = strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz_");
+        size_t name_length = strspn(mark + 1, G_CSET_a_2_z G_CSET_A_2_Z "_");
         if (!strchr(mark, '@') ||
             (mark[1 + name_length] == '=' && memchr(start, '/', mark - start)))
             return g_strndup(start, (size_t)(mark - start));
@@ -48,8 +50,15 @@ bool dk_url_check(const char *url, GError **error)
 {
     const Scheme *scheme = scheme_of(url);
     if (!scheme) {
-        return dk_usage(error, "this is not a connection that dimkit knows; write sqlite:PATH or "
-                               "postgresql://USER@HOST/DATABASE");
+        return dk_usage(error, "this is not a connection that dimkit knows; write sqlite:PATH, "
+                               "odbc:CONNECTION-STRING, or postgresql://USER@HOST/DATABASE, with "
+                               "mysql, mariadb, sqlserver or oracle for another database");
+    }
+    if (g_str_equal(scheme->prefix, "odbc:")) {
+        g_autoptr(GError) cause = NULL;
+        g_ptr_array_unref(dk_attributes_parse(url + strlen(scheme->prefix), &cause));
+        if (cause)
+            return dk_fail_with(error, &cause);
     }
     if (!g_str_has_suffix(scheme->prefix, "://"))
         return url[strlen(scheme->prefix)] || dk_usage(error, "nothing follows %s", url);
@@ -67,6 +76,11 @@ char *dk_url_label(const char *url)
     const Scheme *scheme = scheme_of(url);
     if (!scheme)
         return g_strdup("an unknown connection");
+    if (g_str_equal(scheme->prefix, "odbc:")) {
+        g_autofree char *place = dk_attributes_label(url + strlen(scheme->prefix));
+        g_autofree char *label = g_strconcat(scheme->prefix, place, NULL);
+        return g_utf8_make_valid(label, -1);
+    }
     if (!g_str_has_suffix(scheme->prefix, "://"))
         return g_utf8_make_valid(url, -1);
     g_autofree char *rest = without_options(url);

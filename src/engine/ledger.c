@@ -45,6 +45,13 @@ static const char *plain_name(const char *column)
     return column[1] == ':' ? column + 2 : column;
 }
 
+/* Most text stays short enough for every database to compare. */
+static bool may_be_long(const char *column)
+{
+    static const char *const names[] = {"value", "message", "row_data", "definition", NULL};
+    return g_strv_contains(names, column);
+}
+
 static bool create_if_missing(DkDb *db, const char *name, const char *const *columns,
                               GError **error)
 {
@@ -55,7 +62,8 @@ static bool create_if_missing(DkDb *db, const char *name, const char *const *col
     for (; *columns; columns++) {
         DkKind kind = **columns == 'i' ? DK_INTEGER : DK_TIMESTAMP;
         dk_schema_add(&design.columns, plain_name(*columns),
-                      (DkType){.kind = plain_name(*columns) == *columns ? DK_TEXT : kind});
+                      (DkType){.kind = plain_name(*columns) == *columns ? DK_TEXT : kind,
+                               .length = may_be_long(*columns) ? INT32_MAX : 0});
     }
     return dk_table_create(db, table, &design, false, error) ||
            dk_fail_within(error, "cannot create %s: ", name);

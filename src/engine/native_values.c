@@ -29,20 +29,27 @@ static bool receive(void *context, DkValue *row, size_t width, GError **error G_
 /* An explicit cast to a limited length would cut the value, where storing it is refused. */
 static const char *cast_for(const DkType *type)
 {
-    return strstr(type->declared, "char") || strstr(type->declared, "bit") ? type->native
-                                                                           : type->declared;
+    bool is_limited = type->native && (g_str_has_prefix(type->declared, "char") ||
+                                       g_str_has_prefix(type->declared, "bit"));
+    return is_limited ? type->native : type->declared;
 }
 
 static bool send(void *context, GError **error)
 {
     Trip *trip = context;
     g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) rows = g_string_new(NULL);
     for (size_t i = 0; i < trip->count; i++) {
-        g_string_append(list, i ? ", " : "");
+        size_t start = g_string_append(list, i ? ", " : "")->len;
         dk_sql_literal(trip->db->dialect, list, &trip->values[i]);
+        g_string_append_printf(rows, "%s(%zu, %s)", i ? ", " : "", i, list->str + start);
     }
-    g_autofree char *sql = dk_sql_section(trip->db->dialect, "canonical", "type",
-                                          cast_for(trip->type), "values", list->str, NULL);
+    if (!dk_db_run(trip->db, error, "before_canonical", "type", cast_for(trip->type), "rows",
+                   rows->str, NULL))
+        return false;
+    g_autofree char *sql =
+        dk_sql_section(trip->db->dialect, "canonical", "type", cast_for(trip->type), "values",
+                       list->str, "rows", rows->str, NULL);
     return dk_db_query(trip->db, &(DkQuery){sql, .on_row = receive, .context = trip}, error);
 }
 
@@ -98,7 +105,8 @@ static bool needs_settling(const DkFeed *feed, const DkField *field)
 {
     return field->slot >= 0 && field->destination.declared &&
            field->destination.declared != field->type.declared &&
-           feed->step->run->mode != DK_RUN_CHECK;
+           feed->step->run->mode != DK_RUN_CHECK &&
+           dk_sql_has_section(feed->step->db->dialect, "canonical");
 }
 
 bool dk_native_values_settle(DkFeed *feed, GError **error)

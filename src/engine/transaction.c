@@ -52,11 +52,10 @@ bool dk_transaction_run(DkStep *step, DkDbWork work, void *context, GError **err
         return false;
     }
     g_autoptr(GError) failure = NULL;
-    bool worked =
-        dk_db_run(step->db, &failure, dk_step_writes(step) ? "begin" : "begin_reading", NULL) &&
-        work(context, &failure) &&
-        dk_rejects_check(step, step->counts[DK_COUNT_REJECTED], step->counts[DK_COUNT_READ],
-                         &failure);
+    bool worked = (dk_step_writes(step) ? dk_db_begin : dk_db_begin_reading)(step->db, &failure) &&
+                  work(context, &failure) &&
+                  dk_rejects_check(step, step->counts[DK_COUNT_REJECTED],
+                                   step->counts[DK_COUNT_READ], &failure);
     if (worked && dk_step_writes(step) && write_error_file(step, &failure) &&
         dk_ledger_record(step, NULL, &failure) && dk_db_commit(step->db, &failure))
         return true;

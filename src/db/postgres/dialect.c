@@ -1,4 +1,4 @@
-#include "db/dialect.h"
+#include "db/types.h"
 
 #include "row/calendar.h"
 
@@ -68,13 +68,6 @@ static DkType parse_type(const char *declared)
     return type;
 }
 
-static const char *integer_name(const DkType *type)
-{
-    if (type->maximum == 0 || type->maximum > INT32_MAX)
-        return "bigint";
-    return type->maximum > INT16_MAX ? "integer" : "smallint";
-}
-
 static char *type_name(const DkType *type, bool is_key G_GNUC_UNUSED)
 {
     static const char *const names[] = {
@@ -88,7 +81,7 @@ static char *type_name(const DkType *type, bool is_key G_GNUC_UNUSED)
         [DK_ANY] = "text",
     };
     if (type->kind == DK_INTEGER)
-        return g_strdup(integer_name(type));
+        return g_strdup(dk_type_integer_name(type));
     if (type->kind == DK_FLOAT)
         return g_strdup(type->single ? "real" : "double precision");
     if (type->kind == DK_DECIMAL && type->precision)

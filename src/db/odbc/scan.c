@@ -1,0 +1,168 @@
+#include "db/odbc/batch.h"
+
+#include "db/table.h"
+
+enum {
+    FIRST_PAGE_ROWS = 1024,
+    PAGE_BYTES = 4 * 1024 * 1024,
+    LONGEST_SORTED_TEXT = 768,
+};
+
+static void append_column(const DkOdbc *odbc, GString *sql, const char *column)
+{
+    g_autofree char *exact = odbc->vendor->decode ? dk_sql_section(odbc->db.dialect, "exact_value",
+                                                                   "column", column, NULL)
+                                                  : NULL;
+    g_string_append_printf(sql, "%s%s", sql->len > strlen("SELECT ") ? ", " : "",
+                           exact ? exact : column);
+}
+
+static void append_source(GString *sql, const DkScan *scan)
+{
+    g_string_append_printf(sql, " FROM %s WHERE (%s)", scan->table->sql,
+                           scan->where ? scan->where : "1 = 1");
+}
+
+static bool scan_wanted(DkOdbcBatch *batch, const DkScan *scan, GString *sql, GError **error)
+{
+    g_autofree DkValue **rows = g_new(DkValue *, scan->wanted_count);
+    for (size_t i = 0; i < scan->wanted_count; i++)
+        rows[i] = (DkValue *)scan->wanted + i * scan->match->count;
+    dk_odbc_batch_add_keys(batch, scan->match, 0);
+    append_source(sql, scan);
+    g_string_append(sql, " AND ");
+    size_t start = sql->len;
+    for (size_t done = 0, count; done < scan->wanted_count; done += count) {
+        count = dk_odbc_batch_take(batch, rows + done, scan->wanted_count - done);
+        dk_odbc_batch_match(batch, g_string_truncate(sql, start), rows + done, count);
+        DkQuery query = {sql->str, .on_row = scan->on_row, .context = scan->context};
+        if (!dk_odbc_batch_run(batch, &query, error))
+            return false;
+    }
+    return true;
+}
+
+/* A driver that holds a whole result in memory is given the table a page at a time. */
+typedef struct {
+    const DkScan *scan;
+    DkIndexes key; /* where each part of the primary key is in a result row */
+    size_t limit;
+    size_t rows; /* of this page */
+    size_t bytes;
+    DkValue *last; /* the key that ended the last full page */
+    DkArena arena;
+} Pager;
+
+/* Whether the primary key sorts as it compares, which an ENUM does not. */
+static bool can_page(const DkTable *table)
+{
+    bool can = table->locator.count > 0;
+    for (size_t i = 0; can && i < table->locator.count; i++) {
+        const DkColumn *column = dk_table_own_column(table, &table->locator.columns[i]);
+        const DkType *type = &column->type;
+        bool has_length = type->kind == DK_TEXT || type->kind == DK_BINARY;
+        can = column->key_ordinal && type->kind != DK_OTHER && type->kind != DK_FLOAT &&
+              (!has_length || (type->length && type->length <= LONGEST_SORTED_TEXT));
+    }
+    return can;
+}
+
+static bool take_paged(void *context, DkValue *row, size_t width, GError **error)
+{
+    Pager *pager = context;
+    for (size_t i = 0; i < width; i++)
+        pager->bytes += 8 + (dk_value_has_text(&row[i]) ? row[i].length : 0);
+    if (++pager->rows == pager->limit) {
+        dk_arena_reset(&pager->arena);
+        pager->last = dk_arena_alloc(&pager->arena, pager->key.count * sizeof *row);
+        for (size_t i = 0; i < pager->key.count; i++)
+            pager->last[i] = *dk_row_copy(&row[pager->key.items[i]], 1, &pager->arena);
+    }
+    return pager->scan->on_row(pager->scan->context, row, pager->scan->select->count, error);
+}
+
+static void append_after(DkOdbcBatch *batch, GString *sql, const DkValue *last)
+{
+    for (size_t length = 1; length <= batch->keys->len; length++) {
+        g_string_append(sql, length == 1 ? " AND (" : " OR ");
+        for (size_t i = 0; i < length; i++) {
+            const DkOdbcSlot *key = dk_odbc_slot(batch->keys, i);
+            g_string_append_printf(sql, "%s%s %s ", i ? " AND " : "", key->column->sql,
+                                   i + 1 < length ? "=" : ">");
+            dk_odbc_batch_value(batch, sql, key, last);
+        }
+    }
+    g_string_append_c(sql, ')');
+}
+
+static void select_key(Pager *pager, const DkOdbc *odbc, GString *sql)
+{
+    const DkSchema *select = pager->scan->select;
+    const DkSchema *key = &pager->scan->table->locator;
+    for (size_t i = 0, width = select->count; i < key->count; i++) {
+        size_t place = 0;
+        while (place < select->count &&
+               !g_str_equal(select->columns[place].sql, key->columns[i].sql))
+            place++;
+        if (place == select->count) {
+            append_column(odbc, sql, key->columns[i].sql);
+            place = width++;
+        }
+        dk_indexes_add(&pager->key, (int)place);
+    }
+}
+
+static bool read_pages(DkOdbcBatch *batch, Pager *pager, GString *sql, GError **error)
+{
+    const DkOdbc *odbc = batch->statement.odbc;
+    const DkTable *table = batch->table;
+    g_autoptr(GString) order = g_string_new(NULL);
+    dk_sql_columns(order, &table->locator, NULL);
+    dk_odbc_batch_add_keys(batch, &table->locator, 0);
+    select_key(pager, odbc, sql);
+    append_source(sql, pager->scan);
+    for (size_t start = sql->len;; g_string_truncate(sql, start)) {
+        if (pager->last)
+            append_after(batch, sql, pager->last);
+        g_string_append_printf(sql, " ORDER BY %s LIMIT %zu", order->str, pager->limit);
+        pager->rows = pager->bytes = 0;
+        if (!dk_odbc_batch_run(batch, &(DkQuery){sql->str, .on_row = take_paged, .context = pager},
+                               error))
+            return false;
+        if (pager->rows < pager->limit)
+            return true;
+        pager->limit = CLAMP(PAGE_BYTES / (pager->bytes / pager->rows), 16, pager->limit * 8);
+    }
+}
+
+static bool scan_pages(DkOdbcBatch *batch, const DkScan *scan, GString *sql, GError **error)
+{
+    DkDb *db = &batch->statement.odbc->db;
+    Pager pager = {scan, .limit = FIRST_PAGE_ROWS};
+    /* All pages are of one moment. */
+    bool needs_snapshot = !db->driver->in_transaction(db);
+    bool done = (!needs_snapshot || dk_db_begin_reading(db, error)) &&
+                read_pages(batch, &pager, sql, error);
+    dk_odbc_statement_clear(&batch->statement);
+    if (needs_snapshot)
+        dk_db_rollback(db);
+    dk_indexes_clear(&pager.key);
+    dk_arena_clear(&pager.arena);
+    return done;
+}
+
+bool dk_odbc_scan(DkDb *db, const DkScan *scan, GError **error)
+{
+    DkOdbc *odbc = (DkOdbc *)db;
+    g_auto(DkOdbcBatch) batch = dk_odbc_batch(odbc, scan->table);
+    g_autoptr(GString) sql = g_string_new("SELECT ");
+    for (size_t i = 0; i < scan->select->count; i++)
+        append_column(odbc, sql, scan->select->columns[i].sql);
+    if (scan->match)
+        return scan_wanted(&batch, scan, sql, error);
+    if (odbc->vendor->buffers_results && can_page(scan->table))
+        return scan_pages(&batch, scan, sql, error);
+    append_source(sql, scan);
+    return dk_odbc_batch_run(
+        &batch, &(DkQuery){sql->str, .on_row = scan->on_row, .context = scan->context}, error);
+}
