@@ -69,7 +69,7 @@ bool dk_origin_query(DkStep *step, const DkOptions *options, const DkOriginOptio
     query->name = g_strdup_printf("%s %s", dk_url_is_connection(place) ? db->label : place,
                                   label ? label : "query");
     if (label) {
-        g_autoptr(DkTable) table = dk_table_require(db, label, error);
+        const DkTable *table = query->table = dk_table_require(db, label, error);
         query->select = table ? g_strdup_printf("SELECT * FROM %s", table->sql) : NULL;
         return table != NULL;
     }
@@ -83,6 +83,7 @@ bool dk_origin_query(DkStep *step, const DkOptions *options, const DkOriginOptio
 
 void dk_origin_query_clear(DkOriginQuery *query)
 {
+    g_clear_pointer(&query->table, dk_table_free);
     g_clear_pointer(&query->select, g_free);
     g_clear_pointer(&query->name, g_free);
 }
@@ -121,6 +122,27 @@ static DkKind kind_for(uint32_t seen)
     return seen == 1U << DK_INTEGER ? DK_INTEGER : DK_DECIMAL;
 }
 
+/* A table is scanned, which every driver does in bounded memory. */
+static bool read_rows(const DkOriginQuery *query, const char *where, Drain *drain, GError **error)
+{
+    DkSchema *columns = &drain->store->schema;
+    if (query->table) {
+        for (size_t i = 0; i < query->table->columns.count; i++) {
+            DkType *type = &dk_schema_add_copy(columns, &query->table->columns.columns[i])->type;
+            *type = type->kind == DK_ANY ? (DkType){0} : *type;
+        }
+        return dk_db_scan(
+            query->db,
+            &(DkScan){query->table, columns, where, .on_row = keep_row, .context = drain}, error);
+    }
+    g_autofree char *sql = where ? dk_sql_section(query->db->dialect, "narrow", "select",
+                                                  query->select, "where", where, NULL)
+                                 : g_strdup(query->select);
+    return dk_db_query(query->db,
+                       &(DkQuery){sql, .columns = columns, .on_row = keep_row, .context = drain},
+                       error);
+}
+
 DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const char *where,
                           GError **error)
 {
@@ -128,13 +150,9 @@ DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const 
     store->from_database = true;
     if (step->run->mode == DK_RUN_CHECK)
         where = "1 = 0";
-    g_autofree char *sql = where ? dk_sql_section(query->db->dialect, "narrow", "select",
-                                                  query->select, "where", where, NULL)
-                                 : g_strdup(query->select);
     Drain drain = {.store = store};
-    DkQuery reading = {sql, .columns = &store->schema, .on_row = keep_row, .context = &drain};
     bool done =
-        dk_db_query(query->db, &reading, error) || dk_fail_within(error, "%s: ", query->name);
+        read_rows(query, where, &drain, error) || dk_fail_within(error, "%s: ", query->name);
     for (size_t i = 0; done && i < store->schema.count; i++) {
         DkType *type = &store->schema.columns[i].type;
         if (type->kind == DK_NULL)

@@ -22,6 +22,7 @@ bool dk_origin_is_database(const DkOptions *options, const DkOriginOptions *name
 /* The SELECT of a database origin, and a name for it that holds no password. */
 typedef struct {
     DkDb *db;
+    DkTable *table; /* NULL for a query */
     char *select;
     char *name;
 } DkOriginQuery;

@@ -202,6 +202,16 @@ static DkMisfit read_moment(const DkSpelling *spelling, DkValue value, DkMoment 
     return DK_FITS;
 }
 
+static int64_t round_to_ticks(int64_t time, int ticks_per_minute)
+{
+    const int64_t minute = 60 * DK_SECOND;
+    int64_t start = dk_floor_divide(time, minute) * minute;
+    int64_t ticks = ((time - start) * ticks_per_minute + minute / 2) / minute;
+    if (start + ticks * minute / ticks_per_minute == (DK_LAST_DAY + 1) * DK_DAY)
+        ticks--;
+    return start + ticks * minute / ticks_per_minute;
+}
+
 static int64_t round_time(int64_t time, int digits)
 {
     int64_t unit = 1;
@@ -243,6 +253,8 @@ static DkMisfit to_time(const DkConverter *converter, DkValue *value)
     if (time != DK_ENDLESS_FUTURE && time != DK_ENDLESS_PAST) {
         if (!change_clock(converter, &moment, &time))
             return DK_SKIPPED_TIME;
+        if (type->ticks_per_minute)
+            time = round_to_ticks(time, type->ticks_per_minute);
         if (type->has_scale)
             time = round_time(time, type->scale);
         if (time < DK_FIRST_DAY * DK_DAY || time >= (DK_LAST_DAY + 1) * DK_DAY)
@@ -322,7 +334,15 @@ static DkMisfit to_binary(const DkConverter *converter, DkValue *value, DkArena 
         }
         value->kind = DK_BINARY;
     }
-    return converter->type.length && value->length > converter->type.length ? DK_TOO_LONG : DK_FITS;
+    const DkType *type = &converter->type;
+    if (type->padded && value->length < type->length) {
+        char *bytes = memset(dk_arena_alloc(arena, (size_t)type->length), 0, (size_t)type->length);
+        *value =
+            dk_bytes(DK_BINARY, memcpy(bytes, value->text, value->length), (size_t)type->length);
+    }
+    if (type->empty_is_null && value->length == 0)
+        *value = dk_null();
+    return type->length && value->length > type->length ? DK_TOO_LONG : DK_FITS;
 }
 
 static DkMisfit to_uuid(DkValue *value, DkArena *arena)

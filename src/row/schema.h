@@ -15,6 +15,7 @@ typedef struct {
     int precision; /* a decimal's digits */
     bool has_scale;
     int scale;            /* digits after the point, or of the second, that values are rounded to */
+    int ticks_per_minute; /* of a timestamp that is coarser than its scale */
     int64_t length;       /* the most characters of text, or bytes of binary */
     bool padded;          /* CHAR: trailing spaces do not count */
     bool single;          /* a 32-bit float */
