@@ -1,9 +1,12 @@
 #include "base/buffer.h"
 
+#include "base/platform.h"
+
 void dk_buffer_grow(DkBuffer *buffer, size_t extra)
 {
     buffer->capacity = MAX(buffer->capacity * 2, buffer->length + extra + 64);
     buffer->data = g_realloc(buffer->data, buffer->capacity);
+    dk_platform_prefer_huge_pages(buffer->data, buffer->capacity);
 }
 
 void dk_buffer_clear(DkBuffer *buffer)

@@ -77,16 +77,14 @@ char *dk_platform_real_path(const char *path)
     return copy;
 }
 
-void *dk_platform_table_alloc(size_t size)
+void dk_platform_prefer_huge_pages(void *block G_GNUC_UNUSED, size_t size G_GNUC_UNUSED)
 {
-    char *table = g_malloc0(size);
 #ifdef MADV_HUGEPAGE
-    const size_t page = 2 * 1024 * 1024;
-    size_t lead = page - (uintptr_t)table % page;
-    if (size > lead + page)
-        madvise(table + lead, (size - lead) / page * page, MADV_HUGEPAGE);
+    /* The whole mapping, so that it stays one and can still grow in place. */
+    size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    if (size >= 8 * 1024 * 1024)
+        madvise((char *)block - lead, size + lead, MADV_HUGEPAGE);
 #endif
-    return table;
 }
 
 void dk_platform_await_input(int socket, int milliseconds)

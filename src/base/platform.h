@@ -33,9 +33,8 @@ bool dk_platform_same_file(const char *one, const char *other);
 /* The path with symbolic links followed, or a copy of it where it does not exist. */
 char *dk_platform_real_path(const char *path);
 
-/* Zeroed memory for a large table that is read at random, in huge pages where there are any. It is
- * freed with g_free. */
-void *dk_platform_table_alloc(size_t size);
+/* Asks for huge pages behind a large block, which saves page faults and address translation. */
+void dk_platform_prefer_huge_pages(void *block, size_t size);
 
 /* Waits up to `milliseconds` for a socket to have input. */
 void dk_platform_await_input(int socket, int milliseconds);

@@ -220,6 +220,8 @@ void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destinat
         field->steps[0].type.kind = DK_INSTANT; /* so that a repeated hour keeps its offset */
     if (field->declared && dk_kind_is_time(field->type.kind))
         last->source_zone = NULL; /* the first step has left it */
+    field->passes_text = field->step_count == 1 && destination->kind == DK_TEXT &&
+                         dk_convert_plain_text(last, &(DkValue){.kind = DK_TEXT});
     field->steps[0].declared = field->declared && dk_kind_is_number(field->type.kind);
     for (size_t i = 0; i < field->step_count; i++)
         field->steps[i].spelling =
@@ -249,7 +251,20 @@ bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool 
     const DkValue *cells = dk_batch_row(batch, row);
     bool good = origin->flaw == DK_FLAW_NONE;
     *fault = (DkFault){.row = row, .key_is_known = good || key_can_be_trusted(feed, origin)};
-    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+    const DkField *field = feed->fields;
+    const DkField *end = field + feed->field_count;
+    /* Nearly every row is good, and most of its values need no look. */
+    for (; good && !keys_only && field < end; field++) {
+        if (field->slot < 0)
+            continue;
+        DkValue *value = &typed[field->slot];
+        *value = cells[field->cell];
+        if (field->passes_text && cells[field->cell].kind == DK_TEXT)
+            continue;
+        if (dk_field_convert(field, value, arena) || (value->kind == DK_NULL && field->required))
+            break;
+    }
+    for (; field < end; field++) {
         if (field->slot < 0 || (!field->is_key && (!good || (keys_only && !field->transient))))
             continue;
         DkValue *value = &typed[field->slot];

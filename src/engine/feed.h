@@ -21,6 +21,7 @@ typedef struct {
     bool settled; /* the survey has found its spelling */
     DkSpelling spelling;
     GStrv patterns;
+    bool passes_text;     /* as it is */
     DkConverter steps[2]; /* to the declared type, if any, and then to the destination */
     size_t step_count;
 } DkField;

@@ -18,7 +18,6 @@ typedef struct {
     DkIndexes locator_slots;
     DkBuffer wanted;
     DkBuffer awaited; /* Awaited: an open hash table, by locator */
-    DkBuffer scratch;
     size_t received;
 } Applier;
 
@@ -30,7 +29,7 @@ typedef struct {
 
 static Awaited *find_awaited(Applier *applier, const DkValue *row)
 {
-    DkFingerprint locator = dk_fingerprint(row, &applier->locator_slots, 0, &applier->scratch);
+    DkFingerprint locator = dk_fingerprint(row, &applier->locator_slots, 0);
     Awaited *slots = dk_buffer_items(&applier->awaited, Awaited);
     size_t mask = dk_buffer_count(&applier->awaited, Awaited) - 1;
     size_t slot = locator.low & mask;
@@ -255,6 +254,5 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
     dk_indexes_clear(&applier.locator_slots);
     dk_buffer_clear(&applier.wanted);
     dk_buffer_clear(&applier.awaited);
-    dk_buffer_clear(&applier.scratch);
     return done;
 }

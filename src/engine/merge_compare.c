@@ -34,7 +34,6 @@ typedef struct {
     int scope_slot; /* or -1 */
     unsigned flags;
     bool only_observed;
-    DkBuffer scratch;
     GHashTable *probed; /* the locators that probing has found so far, or NULL */
 } TableSide;
 
@@ -53,11 +52,10 @@ static bool take_stored(void *context, DkValue *values, size_t width, GError **e
     if (side->only_observed ||
         (side->probed && !dk_probing_is_new(side->probed, locator, merge->locators.width)))
         return true;
-    DkStored stored = {dk_fingerprint(side->row, &merge->target->key, merge->seed, &side->scratch),
+    DkStored stored = {dk_fingerprint(side->row, &merge->target->key, merge->seed),
                        .flags = side->flags};
     if (!(side->flags & DK_STORED_PAST)) {
-        stored.compared =
-            dk_fingerprint(side->row, &policy->compared_stored, merge->seed, &side->scratch).low;
+        stored.compared = dk_digest(side->row, &policy->compared_stored, merge->seed);
     }
     if (!stored.flags && policy->is_past && policy->is_past(policy->context, side->row))
         stored.flags = DK_STORED_PAST;
@@ -113,7 +111,6 @@ static bool scan_table(TableSide side, const char *where, const DkSchema *match,
     bool done = dk_db_scan(target->step->db, &scan, error);
     dk_schema_clear(&side.select);
     dk_indexes_clear(&side.slots);
-    dk_buffer_clear(&side.scratch);
     return done;
 }
 

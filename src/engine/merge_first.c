@@ -18,7 +18,7 @@ static void fingerprint_keys(const void *context, DkParcel *parcel)
             !fault.key_is_known)
             continue;
         *dk_buffer_push(&parcel->results, DkIncoming) =
-            (DkIncoming){dk_fingerprint(typed, &merge->target->key, merge->seed, &parcel->scratch),
+            (DkIncoming){dk_fingerprint(typed, &merge->target->key, merge->seed),
                          .position = (uint64_t)dk_batch_origin(&parcel->batch, row)->position};
     }
 }

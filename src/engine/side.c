@@ -23,13 +23,11 @@ static void fingerprint_batch(const void *context, DkParcel *parcel)
         } else if (dk_feed_is_removal(side->feed, typed)) {
             incoming.flags = DK_INCOMING_REMOVAL;
         } else {
-            incoming.compared =
-                dk_fingerprint(typed, side->compared, side->seed, &parcel->scratch).low;
+            incoming.compared = dk_digest(typed, side->compared, side->seed);
             if (side->others.count > 0)
-                incoming.others =
-                    dk_fingerprint(typed, &side->others, side->seed, &parcel->scratch).low;
+                incoming.others = dk_digest(typed, &side->others, side->seed);
         }
-        incoming.key = dk_fingerprint(typed, side->key, side->seed, &parcel->scratch);
+        incoming.key = dk_fingerprint(typed, side->key, side->seed);
         *dk_buffer_push(&parcel->results, DkIncoming) = incoming;
         for (size_t i = 0; side->keeps_keys && i < side->key->count; i++)
             *dk_buffer_push(&parcel->rows, DkValue) = typed[side->key->items[i]];

@@ -6,7 +6,7 @@ enum {
     WRITE_SIZE = 128 * 1024
 };
 
-static void append_text(DkBuffer *out, const DkValue *value)
+static inline void append_text(DkBuffer *out, const DkValue *value)
 {
     /* The other delimiters too, so that no reader takes one of them for the file's own. */
     static const bool special[256] = {
@@ -18,9 +18,15 @@ static void append_text(DkBuffer *out, const DkValue *value)
     size_t room = length * 2 + 2;
     char *place = dk_buffer_reserve(out, room);
     bool quoted = length == 0 || text[0] == ' ' || text[length - 1] == ' ';
-    for (size_t i = 0; i < length; i++) {
-        place[i] = text[i];
+    size_t i = 0;
+    for (const unsigned char *bytes = (const void *)text; i + 4 <= length; i += 4) {
+        quoted |= special[bytes[i]] | special[bytes[i + 1]] | special[bytes[i + 2]] |
+                  special[bytes[i + 3]];
+        memcpy(place + i, text + i, 4);
+    }
+    for (; i < length; i++) {
         quoted |= special[(unsigned char)text[i]];
+        place[i] = text[i];
     }
     out->length += quoted ? csv_write(place, room, length ? text : "", length) : length;
 }

@@ -29,12 +29,21 @@ bool dk_civil_is_valid(DkCivil civil)
            civil.day >= 1 && civil.day <= dk_month_length(civil.year, civil.month);
 }
 
+static inline int64_t days_of(unsigned year, unsigned month, unsigned day)
+{
+    static const unsigned days_from_march[] = {0,   306, 337, 0,   31,  61, 92,
+                                               122, 153, 184, 214, 245, 275};
+    year -= month <= 2;
+    unsigned century = year / 100;
+    return MARCH_OF_YEAR_0 +
+           (int64_t)(year * DAYS_IN_4_YEARS / 4 - century + century / 4 + days_from_march[month] +
+                     day) -
+           1;
+}
+
 int64_t dk_civil_to_days(DkCivil civil)
 {
-    int year = civil.year - (civil.month <= 2);
-    int month = (civil.month + 9) % 12;
-    return MARCH_OF_YEAR_0 + year * 365 + year / 4 - year / 100 + year / 400 +
-           (DAYS_IN_5_MONTHS * month + 2) / 5 + civil.day - 1;
+    return days_of((unsigned)civil.year, (unsigned)civil.month, (unsigned)civil.day);
 }
 
 DkCivil dk_civil_from_days(int64_t days)
@@ -101,6 +110,46 @@ size_t dk_timestamp_format(int64_t microseconds, char *out)
     put_pair(out + 22, fraction / 100 % 100, 0);
     put_pair(out + 24, fraction % 100, 0);
     return 26;
+}
+
+/* Checks eight characters against `pattern`, in which 0 is any digit. Byte i of the result is the
+ * number that the characters i and i + 1 make. */
+static inline bool read_pairs(const char *text, const char pattern[8], uint64_t *pairs)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    uint64_t zeros;
+    memcpy(&word, text, sizeof word);
+    memcpy(&zeros, pattern, sizeof zeros);
+    uint64_t digits = GUINT64_FROM_LE(word ^ zeros);
+    uint64_t is_mark =
+        GUINT64_FROM_LE((((zeros ^ ones * '0') + ones * 0x7F) & ones * 0x80) >> 7) * 0xFF;
+    *pairs = digits * 10 + (digits >> 8);
+    return !(((digits + ones * 0x76) | digits) & ones * 0x80) && !(digits & is_mark);
+}
+
+bool dk_timestamp_read_plain(const char *text, size_t length, int64_t *microseconds)
+{
+    uint64_t head;
+    uint64_t tail;
+    uint64_t clock = 0;
+    if ((length != DK_DATE_LENGTH && length != 19) || !read_pairs(text, "0000-00-", &head) ||
+        !read_pairs(text + 2, "00-00-00", &tail) ||
+        (length == 19 &&
+         ((text[10] != ' ' && text[10] != 'T') || !read_pairs(text + 11, "00:00:00", &clock))))
+        return false;
+    unsigned year = (uint8_t)head * 100U + (uint8_t)tail;
+    unsigned month = (uint8_t)(tail >> 24);
+    unsigned day = (uint8_t)(tail >> 48);
+    unsigned hour = (uint8_t)clock;
+    unsigned minute = (uint8_t)(clock >> 24);
+    unsigned second = (uint8_t)(clock >> 48);
+    if (year == 0 || month - 1 >= 12 || hour > 23 || minute > 59 || second > 59 ||
+        (day - 1 >= 28 && !dk_civil_is_valid((DkCivil){(int)year, (int)month, (int)day})))
+        return false;
+    *microseconds =
+        days_of(year, month, day) * DK_DAY + (hour * 3600 + minute * 60 + second) * DK_SECOND;
+    return true;
 }
 
 static int64_t offset_at(GTimeZone *zone, int64_t instant)

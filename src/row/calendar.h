@@ -9,6 +9,7 @@
 enum {
     DK_FIRST_DAY = -719162, /* 0001-01-01 */
     DK_LAST_DAY = 2932896,  /* 9999-12-31 */
+    DK_DATE_LENGTH = 10,
     DK_TIMESTAMP_SIZE = 32, /* room for any formatted date or timestamp */
 };
 
@@ -47,6 +48,9 @@ static inline int64_t dk_floor_divide(int64_t number, int64_t divisor)
 /* These write YYYY-MM-DD and YYYY-MM-DD HH:MM:SS[.ffffff], and return the length. */
 size_t dk_date_format(int64_t days, char *out);
 size_t dk_timestamp_format(int64_t microseconds, char *out);
+
+/* Reads those two forms, without a fraction. They are what machines write, so this is quick. */
+bool dk_timestamp_read_plain(const char *text, size_t length, int64_t *microseconds);
 
 /* What the clocks of `zone` show at a UTC instant. NULL is UTC. */
 int64_t dk_zone_from_utc(GTimeZone *zone, int64_t instant);

@@ -435,6 +435,12 @@ void dk_convert_stored(const DkType *type, DkValue *value, DkArena *arena)
     if (value->kind == DK_NULL || value->kind == DK_BINARY || type->kind == DK_NULL ||
         (value->kind == type->kind && !type->padded && !type->single))
         return;
+    static const DkConverter plain[] = {[DK_INTEGER].type.kind = DK_INTEGER,
+                                        [DK_DATE].type.kind = DK_DATE,
+                                        [DK_TIMESTAMP].type.kind = DK_TIMESTAMP};
+    if (value->kind == DK_TEXT && type->kind <= DK_TIMESTAMP &&
+        dk_convert_plain_text(&plain[type->kind], value))
+        return;
     /* Text in a number column that is not plainly a number has no known decimal mark. */
     if (value->kind == DK_TEXT && dk_kind_is_number(type->kind) && type->kind != DK_FLOAT &&
         !dk_decimal_point(value->text, value->length))

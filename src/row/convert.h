@@ -41,12 +41,32 @@ typedef enum {
 
 DkMisfit dk_convert_slowly(const DkConverter *converter, DkValue *value, DkArena *arena);
 
+/* The commonest texts, for types that nothing but a range can stand in the way of. */
+static inline bool dk_convert_plain_text(const DkConverter *converter, DkValue *value)
+{
+    const DkType *type = &converter->type;
+    int64_t number;
+    if (type->kind == DK_INTEGER) {
+        if (converter->words || !dk_integer_read_plain(value->text, value->length, &number) ||
+            (type->maximum && number > type->maximum))
+            return false;
+    } else if (type->kind == (value->length == DK_DATE_LENGTH ? DK_DATE : DK_TIMESTAMP)) {
+        if (converter->spelling.patterns || converter->source_zone || type->ticks_per_minute ||
+            !dk_timestamp_read_plain(value->text, value->length, &number))
+            return false;
+        number = type->kind == DK_DATE ? number / DK_DAY : number;
+    } else {
+        return type->kind == DK_TEXT && !type->length && !type->padded && !type->empty_is_null;
+    }
+    *value = dk_whole(type->kind, number);
+    return true;
+}
+
 /* Converts in place, with any new text in `arena`. A value that does not fit stays as it was. */
 static inline DkMisfit dk_convert(const DkConverter *converter, DkValue *value, DkArena *arena)
 {
     const DkType *type = &converter->type;
-    if (value->kind == DK_NULL ||
-        (value->kind == DK_TEXT && type->kind == DK_TEXT && !type->length && !type->empty_is_null))
+    if (value->kind == DK_TEXT ? dk_convert_plain_text(converter, value) : value->kind == DK_NULL)
         return DK_FITS;
     if (value->kind == DK_INTEGER && type->kind == DK_INTEGER && !converter->words &&
         (!type->maximum || (value->integer >= type->minimum && value->integer <= type->maximum)))

@@ -14,9 +14,11 @@ static inline uint64_t dk_fingerprint_seed(void)
     return (uint64_t)g_random_int() << 32 | g_random_int();
 }
 
-/* The 128-bit hash of a row's `columns`. `scratch` is overwritten. */
-DkFingerprint dk_fingerprint(const DkValue *row, const DkIndexes *columns, uint64_t seed,
-                             DkBuffer *scratch);
+/* The 128-bit hash of a row's `columns`, which stands for a key. */
+DkFingerprint dk_fingerprint(const DkValue *row, const DkIndexes *columns, uint64_t seed);
+
+/* A 64-bit one, for comparing two rows of one key. */
+uint64_t dk_digest(const DkValue *row, const DkIndexes *columns, uint64_t seed);
 
 static inline bool dk_fingerprint_equal(DkFingerprint one, DkFingerprint other)
 {

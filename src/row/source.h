@@ -60,8 +60,12 @@ static inline DkRowOrigin *dk_batch_origin(const DkBatch *batch, size_t row)
 /* Adds a row whose cells the caller fills. */
 static inline DkValue *dk_batch_add(DkBatch *batch, DkRowOrigin origin)
 {
-    origin.position = batch->first_position + (int64_t)batch->rows++;
-    *dk_buffer_push(&batch->origins, DkRowOrigin) = origin;
+    DkRowOrigin *own = dk_buffer_push(&batch->origins, DkRowOrigin);
+    own->line = origin.line;
+    own->flaw = origin.flaw;
+    own->field_count = origin.field_count;
+    own->surplus = origin.surplus;
+    own->position = batch->first_position + (int64_t)batch->rows++;
     return dk_buffer_extend(&batch->cells, batch->width * sizeof(DkValue));
 }
 

@@ -240,36 +240,10 @@ static bool take_time(Parts *parts)
     return !*parts->at || take_offset(parts);
 }
 
-/* Two digits, or a number too large for any field. */
-static int pair_at(const char *text)
-{
-    unsigned tens = (unsigned char)(text[0] - '0');
-    unsigned ones = (unsigned char)(text[1] - '0');
-    return tens < 10 && ones < 10 ? (int)(tens * 10 + ones) : 10000;
-}
-
-/* The two spellings that machines write, without the copy and the search. */
-static bool read_iso(const char *text, size_t length, DkMoment *moment)
-{
-    if ((length != 10 && length != 19) || text[4] != '-' || text[7] != '-')
-        return false;
-    DkCivil civil = {pair_at(text) * 100 + pair_at(text + 2), pair_at(text + 5), pair_at(text + 8)};
-    if (!dk_civil_is_valid(civil))
-        return false;
-    *moment = (DkMoment){.time = dk_civil_to_days(civil) * DK_DAY, .has_time = length == 19};
-    if (length == 10)
-        return true;
-    int hour = pair_at(text + 11);
-    int minute = pair_at(text + 14);
-    int second = pair_at(text + 17);
-    moment->time += (hour * 3600 + minute * 60 + second) * DK_SECOND;
-    return (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':' &&
-           hour < 24 && minute < 60 && second < 60;
-}
-
 bool dk_moment_read(const char *text, size_t length, DkDayOrder order, DkMoment *moment)
 {
-    if (read_iso(text, length, moment))
+    *moment = (DkMoment){.has_time = length > DK_DATE_LENGTH};
+    if (dk_timestamp_read_plain(text, length, &moment->time))
         return true;
     char folded[LONGEST_MOMENT];
     Parts parts = {.at = folded};

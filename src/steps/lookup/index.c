@@ -46,7 +46,8 @@ static void make_room(DkIndex *index, size_t extra)
     size_t old_size = index->groups ? index->mask + 1 : 0;
     g_autofree DkGroup *old = index->groups;
     index->mask = ((size_t)1 << g_bit_storage(needed)) - 1;
-    index->groups = dk_platform_table_alloc((index->mask + 1) * sizeof(DkGroup));
+    index->groups = g_new0(DkGroup, index->mask + 1);
+    dk_platform_prefer_huge_pages(index->groups, (index->mask + 1) * sizeof(DkGroup));
     for (size_t i = 0; i < old_size; i++) {
         if (old[i].key.high)
             *slot_for(index, old[i].key) = old[i];

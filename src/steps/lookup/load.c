@@ -40,7 +40,7 @@ static bool has_key(const DkLookup *lookup, const DkValue *row)
     return !surrogate || dk_surrogate_number(surrogate) != 0; /* the unknown member is no match */
 }
 
-void dk_lookup_keep(DkLookup *lookup, DkValue *row, DkBuffer *scratch)
+void dk_lookup_keep(DkLookup *lookup, DkValue *row)
 {
     bool is_member = has_key(lookup, row);
     DkValue *kept = row + lookup->key.count;
@@ -52,7 +52,7 @@ void dk_lookup_keep(DkLookup *lookup, DkValue *row, DkBuffer *scratch)
             kept[lookup->ends_at - 1] = dk_null();
     }
     if (is_member)
-        dk_index_add(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed, scratch),
+        dk_index_add(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed),
                      row + lookup->key.count);
 }
 
@@ -79,7 +79,7 @@ static bool take_row(void *context, DkValue *row, size_t width G_GNUC_UNUSED, GE
 {
     Loader *loader = context;
     DkLookup *lookup = loader->lookup;
-    dk_lookup_keep(lookup, row, &loader->scratch);
+    dk_lookup_keep(lookup, row);
     if (++loader->rows % 16384 != 0)
         return true;
     dk_progress("reading for a lookup", (int64_t)loader->rows, 0);
@@ -199,11 +199,11 @@ static bool take_probed(void *context, DkValue *row, size_t width, GError **erro
 {
     Loader *loader = context;
     DkLookup *lookup = loader->lookup;
-    const DkGroup *group = dk_index_find(
-        &lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed, &loader->scratch));
+    const DkGroup *group =
+        dk_index_find(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed));
     if (group && group->count == 0 &&
         dk_probing_is_new(loader->seen, row + lookup->select.count, width - lookup->select.count))
-        dk_lookup_keep(lookup, row, &loader->scratch);
+        dk_lookup_keep(lookup, row);
     return true;
 }
 

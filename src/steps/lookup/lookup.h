@@ -72,7 +72,7 @@ bool dk_lookup_plan(DkLookup *lookup, DkStage *stage, GError **error);
 bool dk_lookup_load(DkLookup *lookup, GError **error);
 
 /* Adds one row, laid out like `select`, to the index, unless it can never match. */
-void dk_lookup_keep(DkLookup *lookup, DkValue *row, DkBuffer *scratch);
+void dk_lookup_keep(DkLookup *lookup, DkValue *row);
 
 /* Empties the cache where it is past its bound. No row of it may be in use. */
 void dk_lookup_trim(DkLookup *lookup);

@@ -2,9 +2,7 @@
 
 #include "steps/lookup/new_members.h"
 
-enum {
-    PREFETCH_DISTANCE = 12
-};
+static const size_t PREFETCH_DISTANCE = 6;
 
 /* One row's search. */
 typedef struct {
@@ -26,6 +24,7 @@ static void read_search(const Round *round, size_t row, DkValue *values)
 {
     const DkLookup *lookup = round->lookup;
     Search *search = &round->searches[row];
+    values += row * lookup->views.count;
     *search = (Search){.has_key = true};
     if (dk_batch_origin(round->rows, row)->flaw)
         return;
@@ -34,7 +33,9 @@ static void read_search(const Round *round, size_t row, DkValue *values)
         const DkField *field = &lookup->feed->fields[view];
         bool is_key = i < lookup->key.count;
         /* A key that the column could not hold is simply not there, unless it is to be added. */
-        if (is_key && lookup->miss < DK_MISS_INFER && !field->declared) {
+        if (lookup->has_as_of && i == lookup->key.count + 1) {
+            values[i] = values[i - 1];
+        } else if (is_key && lookup->miss < DK_MISS_INFER && !field->declared) {
             values[i] = dk_batch_row(round->rows, row)[field->cell];
             DkMisfit misfit = dk_field_convert(field, &values[i], &round->rows->arena);
             search->has_key &= misfit == DK_FITS;
@@ -46,7 +47,7 @@ static void read_search(const Round *round, size_t row, DkValue *values)
     }
     search->values = values;
     if (search->has_key)
-        search->key = dk_fingerprint(values, &lookup->key, lookup->seed, &round->parcel->scratch);
+        search->key = dk_fingerprint(values, &lookup->key, lookup->seed);
 }
 
 static bool is_open(const Search *search)
@@ -195,22 +196,30 @@ int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
     DkValue *values = dk_arena_alloc(&parcel->arena, count * lookup->views.count * sizeof *values);
     bool *stays = dk_arena_alloc(&parcel->arena, count);
     Round round = {lookup, parcel, &parcel->output, searches, 0};
-    for (size_t row = 0; row < count; row++)
-        read_search(&round, row, values + row * lookup->views.count);
+    bool adds_rows = lookup->probes || lookup->new_members;
+    for (size_t row = 0; adds_rows && row < count; row++)
+        read_search(&round, row, values);
     dk_lookup_trim(lookup);
     if ((lookup->probes && !(lookup->join ? run_joins(&round, error) : probe(&round, error))) ||
         (lookup->new_members && !add_members(&round, error)))
         return -1;
-    for (size_t row = 0; row < count; row++) {
-        dk_index_prefetch_group(index, searches[MIN(row + PREFETCH_DISTANCE, count - 1)].key);
-        searches[row].group =
-            is_open(&searches[row]) ? dk_index_find(index, searches[row].key) : NULL;
-    }
+    /* Three rows are at three stages in each turn, so that waits for memory overlap with work. */
     bool changes_rows = lookup->join != NULL;
-    for (size_t row = 0; row < count; row++) {
-        dk_index_prefetch_rows(index, searches[MIN(row + PREFETCH_DISTANCE, count - 1)].group);
-        stays[row] = settle(&round, row);
-        changes_rows |= !stays[row];
+    for (size_t turn = 0; turn < count + 2 * PREFETCH_DISTANCE; turn++) {
+        if (turn < count && !adds_rows)
+            read_search(&round, turn, values);
+        if (turn < count)
+            dk_index_prefetch_group(index, searches[turn].key);
+        size_t row = turn - PREFETCH_DISTANCE;
+        if (row < count && is_open(&searches[row])) {
+            searches[row].group = dk_index_find(index, searches[row].key);
+            dk_index_prefetch_rows(index, searches[row].group);
+        }
+        row -= PREFETCH_DISTANCE;
+        if (row < count) {
+            stays[row] = settle(&round, row);
+            changes_rows |= !stays[row];
+        }
     }
     if (changes_rows)
         rebuild(&round, stays);

@@ -144,7 +144,6 @@ static bool write_rows(void *context, GError **error)
 
 static void index_rows(DkLookup *lookup, const Insertion *insertion)
 {
-    g_auto(DkBuffer) scratch = {0};
     g_auto(DkArena) arena = {0};
     g_autofree DkValue *selected = g_new(DkValue, lookup->select.count);
     for (DkValue **row = insertion->rows; row < insertion->rows + insertion->count; row++) {
@@ -154,9 +153,8 @@ static void index_rows(DkLookup *lookup, const Insertion *insertion)
         }
         /* A cache that does not know the key will fetch it from the table. */
         if (!lookup->probes ||
-            dk_index_find(&lookup->index,
-                          dk_fingerprint(selected, &lookup->key, lookup->seed, &scratch)))
-            dk_lookup_keep(lookup, selected, &scratch);
+            dk_index_find(&lookup->index, dk_fingerprint(selected, &lookup->key, lookup->seed)))
+            dk_lookup_keep(lookup, selected);
     }
     dk_index_seal(&lookup->index);
 }
