@@ -49,6 +49,8 @@ DkOptions *dk_options_of_part(const DkOptions *options, const char *part, bool i
 {
     DkOptions *own = dk_options_new(options->groups, options->file, options->line);
     size_t length = strlen(part);
+    for (size_t i = 0; inherit && i < options->nested->len; i++)
+        g_ptr_array_add(own->nested, dk_options_of_part(options->nested->pdata[i], part, true));
     GHashTableIter settings;
     void *key;
     void *setting;
@@ -176,6 +178,13 @@ bool dk_options_add(DkOptions *options, const DkOption *option, const char *valu
         return true;
     dk_fail_within(error, "%s%s: ", options->file ? "" : "--", option->name);
     return locate_line(options, line, error);
+}
+
+void dk_options_replace(DkOptions *options, const char *name, const char *value)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_ptr_array_add(values, g_strdup(value));
+    share_setting(options, dk_options_find(options, name)->name, &(Setting){values, options->line});
 }
 
 bool dk_options_check_required(const DkOptions *options, GError **error)

@@ -66,6 +66,9 @@ const DkOption *dk_options_require(const DkOptions *options, const char *name, i
 bool dk_options_add(DkOptions *options, const DkOption *option, const char *value, bool is_item,
                     int line, GError **error);
 
+/* Gives an option a value in place of any that it has. It is not checked. */
+void dk_options_replace(DkOptions *options, const char *name, const char *value);
+
 bool dk_options_check_required(const DkOptions *options, GError **error);
 
 /* Sets a usage error, placed at the line of option `name` where a job file gave it. Is false. */

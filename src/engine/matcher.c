@@ -57,6 +57,7 @@ void dk_matcher_free(DkMatcher *matcher)
     clear_links(&matcher->changes);
     clear_links(&matcher->missing);
     g_free(matcher->verdicts);
+    g_free(matcher->leaders);
     g_free(matcher->stored_verdicts);
     g_free(matcher);
 }
@@ -106,7 +107,9 @@ static void group_incoming(Partition *partition)
         Member *member = member_at(partition, index);
         *dk_buffer_push(&partition->member_of, int32_t) = index;
         member->mentioned = true;
-        if (rows[i].flags & DK_INCOMING_MALFORMED)
+        bool groups = partition->matcher->groups;
+        if (rows[i].flags & DK_INCOMING_MALFORMED ||
+            (groups && (rows[i].flags & DK_INCOMING_BAD || member->chosen != NONE)))
             continue;
         if (member->chosen == NONE) {
             member->chosen = (int32_t)i;
@@ -217,6 +220,11 @@ static bool judge_incoming(const Partition *partition, GError **error)
             member_at(partition, dk_buffer_items(&partition->member_of, int32_t)[i]);
         DkVerdict verdict = verdict_for(member, &rows[i], i);
         matcher->verdicts[rows[i].position] = (uint8_t)verdict;
+        if (matcher->groups && verdict != DK_VERDICT_NONE) {
+            matcher->leaders[rows[i].position] = (int64_t)rows[member->chosen].position;
+            matcher->last_leader = MAX(matcher->last_leader, matcher->leaders[rows[i].position]);
+            verdict = (size_t)member->chosen == i ? DK_VERDICT_NEW : verdict;
+        }
         matcher->tally[verdict]++;
         matcher->unconfirmed += rows[i].flags & DK_INCOMING_MALFORMED && !member->live;
         int64_t live = 0;
@@ -266,6 +274,7 @@ bool dk_matcher_resolve(DkMatcher *matcher, int64_t positions, DkDuplicates dupl
                         bool find_missing, GError **error)
 {
     matcher->verdicts = g_malloc0((size_t)positions + 1);
+    matcher->leaders = matcher->groups ? g_new0(int64_t, positions + 1) : NULL;
     matcher->changes = new_links(positions, matcher->memory);
     matcher->missing = new_links(matcher->stored_count, matcher->memory);
     Partition partition = {.matcher = matcher, .duplicates = duplicates};

@@ -71,7 +71,10 @@ typedef struct {
     int64_t stored_count;
     int64_t live_count; /* stored rows that are neither past nor spared */
     size_t memory;
+    bool groups; /* a key's rows are not repeats: the first is new, and leads the others */
     /* The answer. */
+    int64_t *leaders; /* for each source position, where rows are grouped */
+    int64_t last_leader;
     uint8_t *verdicts; /* for each source position */
     /* Where the stored side is a source too, the caller sets this to zeros for its positions. Its
      * repeats are then judged, and its unreadable rows, given as spared, differ from everything. */

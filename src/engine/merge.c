@@ -35,10 +35,14 @@ static bool decide(DkMerge *merge, bool *remove_missing, GError **error)
     DkTarget *target = merge->target;
     DkStep *step = target->step;
     merge->matcher = dk_matcher_new(step->run->memory);
+    merge->matcher->groups = merge->policy->take_groups != NULL;
     const DkPolicy *policy = merge->policy;
     if (!dk_merge_compare(merge, error) ||
         (policy->check && !policy->check(policy->context, error)))
         return false;
+    if (policy->take_groups)
+        return dk_rejects_check(step, step->counts[DK_COUNT_REJECTED], step->counts[DK_COUNT_READ],
+                                error);
     const int64_t *tally = merge->matcher->tally;
     step->counts[DK_COUNT_UNCHANGED] += tally[DK_VERDICT_EQUAL];
     step->counts[DK_COUNT_DUPLICATES] += tally[DK_VERDICT_DUPLICATE];
@@ -57,14 +61,15 @@ static bool run(DkMerge *merge, GError **error)
     const DkPolicy *policy = merge->policy;
     bool remove_missing = false;
     bool goes_straight_in = target->key.count == 0;
-    if (!goes_straight_in && target->created &&
+    if (!goes_straight_in && target->created && !policy->take_groups &&
         !dk_merge_keys_are_unique(merge, &goes_straight_in, error))
         return false;
     if (!goes_straight_in && !decide(merge, &remove_missing, error))
         return false;
     if (policy->prepare && !policy->prepare(policy->context, merge->writer, error))
         return false;
-    bool applied = dk_merge_apply(merge, remove_missing, error);
+    bool applied = policy->take_groups ? dk_merge_apply_groups(merge, error)
+                                       : dk_merge_apply(merge, remove_missing, error);
     DkRefusals *refusals = dk_writer_refusals(merge->writer);
     for (int64_t i = 0; policy->on_refused && i < dk_refusals_count(refusals); i++)
         policy->on_refused(policy->context, dk_refusals_position(refusals, i));

@@ -18,6 +18,19 @@ typedef struct {
 } DkChange;
 
 typedef struct {
+    int64_t position;
+    DkValue *values;
+} DkGroupedRow;
+
+/* All of one member's good rows, in source order, and all of its stored rows. */
+typedef struct {
+    DkGroupedRow *rows;
+    size_t count;
+    DkValue **stored;
+    size_t stored_count;
+} DkRowGroup;
+
+typedef struct {
     DkIndexes compared;        /* the slots whose change matters */
     DkIndexes compared_stored; /* the columns that each is compared with */
     DkIndexes verbatim;        /* columns to read back without conversion */
@@ -40,6 +53,10 @@ typedef struct {
     bool (*prepare)(void *context, DkWriter *writer, GError **error);
     /* Gives the writer the member's edits and ends it, or refuses it. */
     void (*decide)(void *context, DkChange *change, DkWriter *writer, DkArena *arena);
+    /* In place of `decide`, for a source with many rows for a key. Nothing is compared: the table's
+     * rows are all `past`, and the policy writes, flushes and counts. */
+    bool (*take_groups)(void *context, DkRowGroup *groups, size_t count, DkWriter *writer,
+                        DkArena *arena, GError **error);
     /* Hears of each source row that was refused. Optional. */
     void (*on_refused)(void *context, int64_t position);
     void *context;
@@ -72,3 +89,4 @@ bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error
 
 /* Gives each member that needs work to the policy, and writes the edits. */
 bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error);
+bool dk_merge_apply_groups(DkMerge *merge, GError **error);

@@ -2,6 +2,7 @@
 #include "engine/merge.h"
 
 #include "base/log.h"
+#include "engine/stored_rows.h"
 #include "engine/survey.h"
 
 enum {
@@ -13,97 +14,14 @@ typedef struct {
     DkMerge *merge;
     DkBuffer changes; /* DkChange, not yet given to the policy */
     DkArena arena;    /* their rows */
-    /* For reading stored rows back. */
-    DkSchema select;
-    DkIndexes locator_slots;
-    DkBuffer wanted;
-    DkBuffer awaited; /* Awaited: an open hash table, by locator */
-    size_t received;
+    DkStoredRows stored;
 } Applier;
-
-typedef struct {
-    DkFingerprint locator;
-    DkValue *row; /* NULL for a free slot */
-    bool arrived;
-} Awaited;
-
-static Awaited *find_awaited(Applier *applier, const DkValue *row)
-{
-    DkFingerprint locator = dk_fingerprint(row, &applier->locator_slots, 0);
-    Awaited *slots = dk_buffer_items(&applier->awaited, Awaited);
-    size_t mask = dk_buffer_count(&applier->awaited, Awaited) - 1;
-    size_t slot = locator.low & mask;
-    while (slots[slot].row && !dk_fingerprint_equal(slots[slot].locator, locator))
-        slot = (slot + 1) & mask;
-    slots[slot].locator = locator;
-    return &slots[slot];
-}
-
-static bool receive_stored(void *context, DkValue *values, size_t width,
-                           GError **error G_GNUC_UNUSED)
-{
-    Applier *applier = context;
-    Awaited *awaited = find_awaited(applier, values);
-    if (!awaited->row || awaited->arrived)
-        return true;
-    awaited->arrived = true;
-    applier->received++;
-    for (size_t i = 0; i < width; i++) {
-        awaited->row[i] = values[i];
-        if (dk_value_has_text(&values[i]))
-            awaited->row[i].text = dk_arena_copy(&applier->arena, values[i].text, values[i].length);
-    }
-    return true;
-}
-
-/* Fills in the stored rows of the pending changes, which so far have only their locators. */
-static bool read_stored(Applier *applier, GError **error)
-{
-    const DkTarget *target = applier->merge->target;
-    const DkTable *table = target->table;
-    DkChange *changes = dk_buffer_items(&applier->changes, DkChange);
-    size_t count = dk_buffer_count(&applier->changes, DkChange);
-    size_t rows = 0;
-    for (size_t i = 0; i < count; i++)
-        rows += changes[i].stored_count;
-    size_t size = (sizeof(Awaited) * 2) << g_bit_storage(rows);
-    applier->awaited.length = applier->wanted.length = applier->received = rows = 0;
-    memset(dk_buffer_extend(&applier->awaited, size), 0, size);
-    for (DkChange *change = changes; change < changes + count; change++) {
-        size_t kept = 0;
-        for (size_t i = 0; i < change->stored_count; i++) {
-            DkValue *row = change->stored[i];
-            Awaited *awaited = find_awaited(applier, row);
-            if (awaited->row)
-                continue; /* it was scanned both as live and as notable */
-            awaited->row = change->stored[kept++] = row;
-            dk_buffer_append(&applier->wanted, row + table->columns.count,
-                             table->locator.count * sizeof *row);
-        }
-        change->stored_count = kept;
-        rows += kept;
-    }
-    DkScan scan = {table,
-                   &applier->select,
-                   NULL,
-                   &table->locator,
-                   dk_buffer_items(&applier->wanted, DkValue),
-                   rows,
-                   receive_stored,
-                   applier};
-    return dk_db_scan(target->step->db, &scan, error) &&
-           (applier->received == rows ||
-            dk_fail(error,
-                    "rows of %s moved while it was being loaded; a trigger or another "
-                    "writer changed them, and a primary key would let dimkit follow them",
-                    table->label));
-}
 
 static bool flush(Applier *applier, GError **error)
 {
     DkMerge *merge = applier->merge;
     const DkPolicy *policy = merge->policy;
-    if (policy->reads_stored && !read_stored(applier, error))
+    if (!dk_stored_rows_read(&applier->stored, &applier->arena, error))
         return false;
     for (size_t i = 0; i < dk_buffer_count(&applier->changes, DkChange); i++) {
         policy->decide(policy->context, dk_buffer_items(&applier->changes, DkChange) + i,
@@ -125,16 +43,10 @@ static bool is_due(const Applier *applier)
 
 static bool add_change(Applier *applier, DkChange change, const DkLink *links, GError **error)
 {
-    const DkTable *table = applier->merge->target->table;
-    size_t size = dk_table_row_width(table) * sizeof(DkValue);
-    if (change.stored_count > 0)
-        change.stored = dk_arena_alloc(&applier->arena, change.stored_count * sizeof(DkValue *));
-    for (size_t i = 0; i < change.stored_count; i++) {
-        change.stored[i] = memset(dk_arena_alloc(&applier->arena, size), 0, size);
-        if (!dk_locators_get(&applier->merge->locators, links[i].locator,
-                             change.stored[i] + table->columns.count, &applier->arena, error))
-            return false;
-    }
+    if (change.stored_count > 0 &&
+        !dk_stored_rows_ask(&applier->stored, links, &change.stored_count, &change.stored,
+                            &applier->arena, error))
+        return false;
     *dk_buffer_push(&applier->changes, DkChange) = change;
     return true;
 }
@@ -209,20 +121,6 @@ static bool take_changes(void *context, DkParcel *parcel, GError **error)
     return (!is_dense && !is_due(applier)) || flush(applier, error);
 }
 
-static void plan_reading(Applier *applier)
-{
-    const DkTable *table = applier->merge->target->table;
-    for (size_t i = 0; i < table->columns.count; i++) {
-        DkColumn *column = dk_schema_add_copy(&applier->select, &table->columns.columns[i]);
-        if (dk_indexes_contain(&applier->merge->policy->verbatim, (int)i))
-            column->type.kind = DK_NULL;
-    }
-    for (size_t i = 0; i < table->locator.count; i++) {
-        dk_indexes_add(&applier->locator_slots, (int)applier->select.count);
-        dk_schema_add_copy(&applier->select, &table->locator.columns[i]);
-    }
-}
-
 bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
 {
     DkFeed *feed = merge->target->feed;
@@ -230,8 +128,7 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
     const int64_t *tally = merge->matcher ? merge->matcher->tally : NULL;
     bool has_changes =
         !tally || tally[DK_VERDICT_NEW] + tally[DK_VERDICT_CHANGED] + tally[DK_VERDICT_REMOVED] > 0;
-    Applier applier = {.merge = merge};
-    plan_reading(&applier);
+    Applier applier = {.merge = merge, .stored.merge = merge};
     DkPass pass = {feed->source,
                    MIN(step->run->threads, 3),
                    step->db->driver->batch_rows * BYTES_PER_ROW,
@@ -250,9 +147,6 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
         flush(&applier, error) && dk_writer_finish(merge->writer, error);
     dk_buffer_clear(&applier.changes);
     dk_arena_clear(&applier.arena);
-    dk_schema_clear(&applier.select);
-    dk_indexes_clear(&applier.locator_slots);
-    dk_buffer_clear(&applier.wanted);
-    dk_buffer_clear(&applier.awaited);
+    dk_stored_rows_clear(&applier.stored);
     return done;
 }

@@ -123,7 +123,7 @@ static bool read_table(DkMerge *merge, const SourceSide *source, bool probe, GEr
         dk_schema_add_copy(&key, &target->table->columns.columns[target->key.items[i]]);
     TableSide live = {.merge = merge, .source = source};
     TableSide past = {.merge = merge, .source = source, .flags = DK_STORED_PAST};
-    if (!scan_table(live, policy->live, probe ? &key : NULL, error))
+    if (!policy->take_groups && !scan_table(live, policy->live, probe ? &key : NULL, error))
         return false;
     TableSide notable = {
         .merge = merge, .source = source, .flags = DK_STORED_PAST, .only_observed = true};
@@ -140,7 +140,7 @@ static bool may_probe(const DkMerge *merge)
         if (!field->required || !dk_probing_finds(target->step->db, &field->destination))
             return false;
     }
-    return !merge->policy->removes_missing && feed->flag_slot < 0 &&
+    return !merge->policy->removes_missing && (feed->flag_slot < 0 || merge->policy->take_groups) &&
            feed->source->size <= SMALL_SOURCE_SIZE;
 }
 

@@ -22,7 +22,7 @@ static void fingerprint_batch(const void *context, DkParcel *parcel)
                                  : DK_INCOMING_BAD;
         } else if (dk_feed_is_removal(side->feed, typed)) {
             incoming.flags = DK_INCOMING_REMOVAL;
-        } else {
+        } else if (!side->matcher->groups) {
             incoming.compared = dk_digest(typed, side->compared, side->seed);
             if (side->others.count > 0)
                 incoming.others = dk_digest(typed, &side->others, side->seed);

@@ -111,6 +111,17 @@ bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type
            dk_fail_within(error, "cannot add \"%s\" to %s: ", name, target->table->label);
 }
 
+void dk_table_select_rows(const DkTable *table, const DkIndexes *verbatim, DkSchema *select)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        DkColumn *column = dk_schema_add_copy(select, &table->columns.columns[i]);
+        if (verbatim && dk_indexes_contain(verbatim, (int)i))
+            column->type.kind = DK_NULL;
+    }
+    for (size_t i = 0; i < table->locator.count; i++)
+        dk_schema_add_copy(select, &table->locator.columns[i]);
+}
+
 int dk_target_column(const DkTarget *target, const char *name, const char *option, GError **error)
 {
     return dk_schema_require(&target->table->columns, name, option, target->table->label, error);

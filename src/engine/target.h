@@ -49,6 +49,9 @@ bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type
 /* Matches the fields to the columns, with the guards on new and missing columns. */
 bool dk_target_bind(DkTarget *target, GError **error);
 
+/* All of a table's row as a scan selects it, with the `verbatim` columns, if any, unconverted. */
+void dk_table_select_rows(const DkTable *table, const DkIndexes *verbatim, DkSchema *select);
+
 /* The column called `name`, which `option` named; or -1. */
 int dk_target_column(const DkTarget *target, const char *name, const char *option, GError **error);
 

@@ -12,6 +12,7 @@ typedef struct {
     size_t first_edit;
     size_t edit_count;
     DkCount outcome;
+    bool *refused; /* set for a member that its caller counts */
 } Member;
 
 typedef struct {
@@ -104,8 +105,16 @@ void dk_writer_member(DkWriter *writer, int64_t position, DkCount outcome)
 {
     size_t end = dk_buffer_count(&writer->pending.edits, Edit);
     *dk_buffer_push(&writer->pending.members, Member) =
-        (Member){position, writer->next_edit, end - writer->next_edit, outcome};
+        (Member){position, writer->next_edit, end - writer->next_edit, outcome, NULL};
     writer->next_edit = end;
+}
+
+void dk_writer_group(DkWriter *writer, int64_t position, bool *refused)
+{
+    dk_writer_member(writer, position, DK_COUNT_READ);
+    dk_buffer_items(&writer->pending.members,
+                    Member)[dk_buffer_count(&writer->pending.members, Member) - 1]
+        .refused = refused;
 }
 
 void dk_writer_refuse(DkWriter *writer, int64_t position, const DkReason *reason)
@@ -167,7 +176,11 @@ static bool handle_refusal(DkWriter *writer, const Member *member, const GError 
 {
     const DkTarget *target = writer->target;
     const DkStep *step = target->step;
-    if (writer->may_wait && could_pass_later(writer, refusal)) {
+    if (member->refused)
+        *member->refused = true;
+    if (member->refused && member->position == DK_NO_POSITION)
+        return true;
+    if (!member->refused && writer->may_wait && could_pass_later(writer, refusal)) {
         put_aside(writer, member);
         return true;
     }
@@ -193,7 +206,7 @@ static bool apply(Span span, GError **error)
     if (dk_step_writes(step) ? dk_db_attempt(step->db, write_span, &span, &refusal)
                              : write_span(&span, &refusal)) {
         for (size_t i = 0; i < span.count; i++)
-            step->counts[span.members[i].outcome]++;
+            step->counts[span.members[i].outcome] += !span.members[i].refused;
         return true;
     }
     if (!dk_error_is_about_a_row(refusal))

@@ -22,6 +22,10 @@ void dk_writer_edit(DkWriter *writer, const DkShape *shape, DkValue *row);
 /* Ends the member. Its edits are applied together or not at all, and then it is counted. */
 void dk_writer_member(DkWriter *writer, int64_t position, DkCount outcome);
 
+/* Ends a member that the caller counts. A refusal sets `*refused` at the next flush, and rejects
+ * the row at `position` if there is one. */
+void dk_writer_group(DkWriter *writer, int64_t position, bool *refused);
+
 /* Rejects the source row at `position`, once the rows are read again for that. */
 void dk_writer_refuse(DkWriter *writer, int64_t position, const DkReason *reason);
 

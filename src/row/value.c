@@ -6,6 +6,17 @@
 
 #include <math.h>
 
+int64_t dk_whole_number(const DkValue *value)
+{
+    int64_t number = value->integer;
+    bool is_whole = dk_value_has_text(value)
+                        ? value->length > 0 &&
+                              dk_decimal_point(value->text, value->length) == value->length &&
+                              dk_decimal_to_integer(value->text, value->length, &number)
+                        : value->kind == DK_INTEGER;
+    return is_whole ? number : INT64_MIN;
+}
+
 bool dk_value_is_valid(const DkValue *value)
 {
     return value->kind != DK_TEXT ||

@@ -78,6 +78,9 @@ static inline bool dk_value_is(const DkValue *value, const char *text)
            memcmp(value->text, text, value->length) == 0;
 }
 
+/* A stored key or counter as a number, whichever kind holds it; INT64_MIN where it is none. */
+int64_t dk_whole_number(const DkValue *value);
+
 /* False for text that is not UTF-8, or that holds a NUL. */
 bool dk_value_is_valid(const DkValue *value);
 

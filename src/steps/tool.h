@@ -32,6 +32,8 @@ extern const DkTool dk_load_tool;
 extern const DkTool dk_scd_tool;
 extern const DkTool dk_delta_tool;
 extern const DkTool dk_lookup_tool;
+extern const DkTool dk_verify_tool;
+extern const DkTool dk_history_tool;
 extern const DkTool dk_sql_tool;
 extern const DkTool dk_runs_tool;
 extern const DkTool dk_state_tool;

@@ -5,7 +5,6 @@
 #include "config/values.h"
 #include "engine/probing.h"
 #include "engine/survey.h"
-#include "steps/scd/surrogates.h"
 
 /* Whether a dimension's row can be found at all. Its times become comparable on the way. */
 static bool settle_version(const DkLookup *lookup, DkValue *kept)
@@ -37,7 +36,8 @@ static bool has_key(const DkLookup *lookup, const DkValue *row)
     }
     const DkValue *surrogate =
         lookup->surrogate_at < 0 ? NULL : &row[lookup->key.count + (size_t)lookup->surrogate_at];
-    return !surrogate || dk_surrogate_number(surrogate) != 0; /* the unknown member is no match */
+    return !surrogate || dk_whole_number(surrogate) !=
+                             lookup->rules.unknown_key; /* the unknown member is no match */
 }
 
 void dk_lookup_keep(DkLookup *lookup, DkValue *row)

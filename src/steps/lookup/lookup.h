@@ -42,6 +42,7 @@ typedef struct DkLookup {
     int deleted_at;
     int surrogate_at;
     bool has_as_of;
+    bool has_unknown;
     size_t returned_count; /* the index's row starts with them */
     size_t first_cell;     /* where they go */
     DkValue *defaults;

@@ -197,28 +197,18 @@ static bool plan_order(DkLookup *lookup, GError **error)
     return true;
 }
 
-static bool default_to_unknown(DkLookup *lookup, GError **error)
+static void default_to_unknown(DkLookup *lookup)
 {
     int place = lookup->surrogate_at;
-    if (place < 0 || (size_t)place >= lookup->returned_count)
-        return true;
-    int64_t present = 1;
-    if (lookup->db && lookup->table->exists) {
-        g_autofree char *where =
-            g_strdup_printf("%s = 0", lookup->table->columns.columns[lookup->rules.surrogate].sql);
-        if (!dk_table_count(lookup->db, lookup->table, where, &present, error))
-            return false;
-    }
-    lookup->defaults[place] = present ? dk_integer(0) : dk_null();
-    return true;
+    if (place >= 0 && (size_t)place < lookup->returned_count && lookup->has_unknown)
+        lookup->defaults[place] = dk_integer(lookup->rules.unknown_key);
 }
 
 static bool plan_defaults(DkLookup *lookup, GError **error)
 {
     size_t size = (lookup->returned_count + 1) * sizeof(DkValue);
     lookup->defaults = memset(dk_arena_alloc(&lookup->arena, size), 0, size);
-    if (!default_to_unknown(lookup, error))
-        return false;
+    default_to_unknown(lookup);
     for (const char *const *pair = dk_option_list(lookup->options, "default"); pair && *pair;
          pair++) {
         const char *text;
@@ -248,8 +238,12 @@ static bool read_layout(DkLookup *lookup, GError **error)
     lookup->ends_at = lookup->deleted_at = lookup->surrogate_at = -1;
     if (lookup->miss != DK_MISS_INSERT)
         lookup->rules.surrogate = -1;
-    return !lookup->is_dimension || dk_layout_discover(lookup->step, options, lookup->table,
-                                                       &lookup->rules, &lookup->arena, error);
+    lookup->has_unknown = true;
+    return !lookup->is_dimension ||
+           (dk_layout_discover(lookup->step, options, lookup->table, &lookup->rules, &lookup->arena,
+                               error) &&
+            (!lookup->db || dk_layout_find_unknown(lookup->db, options, lookup->table,
+                                                   &lookup->rules, &lookup->has_unknown, error)));
 }
 
 bool dk_lookup_plan(DkLookup *lookup, DkStage *stage, GError **error)

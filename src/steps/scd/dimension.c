@@ -3,6 +3,8 @@
 
 #include "steps/scd/layout.h"
 
+#include <inttypes.h>
+
 const char *const dk_role_options[DK_TYPE6 + 1] = {"type0", "type1", "type1-current",
                                                    NULL,    "type3", "type6"};
 
@@ -138,6 +140,8 @@ static bool list_carried(DkDimension *dimension, GError **error)
     g_auto(DkIndexes) own = {0};
     dk_layout_columns(rules, &own);
     dk_indexes_add(&own, rules->surrogate);
+    dk_indexes_add(&own, rules->scd_id);
+    dk_indexes_add(&own, rules->updated_at);
     for (size_t i = 0; i < rules->attribute_count; i++)
         dk_indexes_add(&own, rules->attributes[i].companion);
     for (int i = 0; i < (int)target->table->columns.count; i++) {
@@ -161,17 +165,15 @@ bool dk_dimension_bind(DkDimension *dimension, GError **error)
     if (!check_roles(target, error) || (!target->table->exists && !create_table(target, error)) ||
         !dk_layout_read(target->step, target->step->options, target->table, rules,
                         &dimension->arena, error) ||
+        !dk_layout_find_unknown(target->step->db, target->step->options, target->table, rules,
+                                &dimension->has_unknown, error) ||
         !dk_target_bind(target, error) || !list_attributes(dimension, error) ||
         !find_deleted_flag(dimension, error) || !list_carried(dimension, error))
         return false;
-    if (target->table->locator.count == 0 && rules->surrogate >= 0) {
-        dk_table_locate_by(target->table, &(DkIndexes){&rules->surrogate, 1});
-    } else if (target->table->locator.count == 0) {
-        dk_table_locate_by(target->table, &target->key);
-        dk_table_locate_by(target->table, &(DkIndexes){&rules->valid_from, 1});
-    }
+    dk_layout_locate(target->table, rules, &target->key);
     if (rules->surrogate >= 0)
         dk_inferred_read(&dimension->inferred, target->state);
+    rules->is_from_log = dk_option_given(target->step->options, "effective");
     rules->width = dk_table_row_width(target->table);
     return true;
 }
@@ -190,5 +192,22 @@ char *dk_dimension_members_sql(const DkDimension *dimension)
     int surrogate = dimension->rules.surrogate;
     if (surrogate < 0 || dk_option_given(dimension->target->step->options, "no-unknown"))
         return g_strdup("1 = 1");
-    return g_strdup_printf("%s <> 0", dimension->target->table->columns.columns[surrogate].sql);
+    return g_strdup_printf("%s <> %" PRId64,
+                           dimension->target->table->columns.columns[surrogate].sql,
+                           dimension->rules.unknown_key);
+}
+
+char *dk_dimension_live_sql(const DkDimension *dimension)
+{
+    const DkHistoryRules *rules = &dimension->rules;
+    const DkTable *table = dimension->target->table;
+    const DkDialect *dialect = dimension->target->step->db->dialect;
+    g_autofree char *members = dk_dimension_members_sql(dimension);
+    g_autofree char *open = dk_layout_open_sql(dialect, table, rules);
+    if (rules->deleted < 0)
+        return g_strdup_printf("%s AND %s", open, members);
+    const DkColumn *flag = &table->columns.columns[rules->deleted];
+    g_autofree char *marked = dk_sql_equals(dialect, flag, &rules->deleted_values[true]);
+    return g_strdup_printf("%s AND (%s IS NULL OR NOT (%s)) AND %s", open, flag->sql, marked,
+                           members);
 }

@@ -12,6 +12,7 @@ typedef struct {
     DkIndexes carried; /* columns that the source lacks, which new versions inherit */
     DkIndexes preset;  /* columns that a new table fills in by itself */
     DkArena arena;
+    bool has_unknown;
     DkSurrogates surrogates;
     DkInferred inferred;
     DkBuffer fillings; /* int64_t pairs: a source position, and the inferred member that it fills */
@@ -23,6 +24,11 @@ typedef struct {
 /* The options that give columns their roles, in the order of DkRole. Type 2 has none. */
 extern const char *const dk_role_options[DK_TYPE6 + 1];
 
+/* What each DkHistoryOutcome counts as. */
+extern const DkCount dk_history_counts[DK_HISTORY_AMBIGUOUS];
+
+extern const DkReason dk_several_current;
+
 /* Creates the table if it is missing, adds the columns that the roles need, and binds the feed. */
 bool dk_dimension_bind(DkDimension *dimension, GError **error);
 void dk_dimension_clear(DkDimension *dimension);
@@ -30,6 +36,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkDimension, dk_dimension_clear)
 
 /* The condition for all rows but the unknown member's. */
 char *dk_dimension_members_sql(const DkDimension *dimension);
+
+/* The same for the current versions of members that are not deleted. */
+char *dk_dimension_live_sql(const DkDimension *dimension);
+
+/* Reads the versions of the one member whose key `row` has. */
+bool dk_dimension_read_member(const DkDimension *dimension, const DkValue *row, DkValue ***versions,
+                              size_t *count, DkArena *arena, GError **error);
 
 /* Gets ready to write versions, and adds the unknown member where it is missing. */
 bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError **error);

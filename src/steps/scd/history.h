@@ -1,5 +1,5 @@
 /* The rules of a slowly changing dimension, as a pure function: a member's stored versions and
- * its new row go in, and edits come out. No database and no clock. */
+ * its new rows go in, and edits come out. No database and no clock. */
 #pragma once
 
 #include "row/schema.h"
@@ -37,12 +37,16 @@ typedef struct {
     int version;
     int current;
     int deleted;
+    int scd_id; /* dbt's, as is the next */
+    int updated_at;
+    int64_t unknown_key;
     bool keeps_dates; /* and not timestamps, in its validity columns */
     int64_t end_gap; /* how far before the next version an inclusive valid_to lies, in their unit */
     DkValue open_end;          /* valid_to of a current version; may be NULL */
     DkValue first_valid_from;  /* of a member's first version; NULL for its own time */
     DkValue current_values[2]; /* no, yes */
     DkValue deleted_values[2];
+    bool is_from_log;
     bool marks_deletes; /* with a version, rather than by closing the last */
 } DkHistoryRules;
 
@@ -58,7 +62,9 @@ typedef enum {
 typedef struct {
     DkValue *row;
     unsigned touched;
-    bool is_new; /* it needs a surrogate key, and an insert */
+    bool is_new;            /* it needs a surrogate key, and an insert */
+    bool is_placeholder;    /* of an inferred member, so no row has opened it */
+    bool fills_placeholder; /* and now one has */
 } DkVersion;
 
 typedef enum {
@@ -79,10 +85,53 @@ static inline bool dk_version_is_open(const DkHistoryRules *rules, const DkValue
     return dk_history_is_open_end(rules, &row[rules->valid_to]);
 }
 
-/* Gives an inferred member's only version its real values, in place. */
-void dk_history_fill_in(const DkHistoryRules *rules, DkVersion *version, const DkValue *incoming);
+bool dk_version_is_marked(const DkHistoryRules *rules, const DkValue *row);
 
-/* Applies what a snapshot says of a member at the time `at`: its row, or NULL where it is gone.
+/* The first time at which a version holds, and the first at which it no longer does. */
+int64_t dk_version_start(const DkHistoryRules *rules, const DkValue *row);
+int64_t dk_version_end(const DkHistoryRules *rules, const DkValue *row);
+
+/* At one time, a later kind of event replaces an earlier. */
+typedef enum {
+    DK_EVENT_GAP,
+    DK_EVENT_STORED,
+    DK_EVENT_REMEMBERED,
+    DK_EVENT_NEW,
+} DkEventOrigin;
+
+/* What was true of a member from one time on. */
+typedef struct {
+    int64_t time;
+    DkEventOrigin origin;
+    bool is_deletion;
+    DkValue *values;     /* a row; a remembered event gets its version's */
+    DkValue *own_values; /* a remembered event's type 3 and type 1-current values, or NULL */
+    /* The answer. */
+    DkHistoryOutcome outcome;
+    bool is_implied; /* by the versions, so it need not be remembered */
+    /* Private. */
+    bool was_known;
+    bool was_deletion;
+    int anchor;
+    int64_t stored_end;
+} DkEvent;
+
+typedef struct {
+    DkVersion
+        *versions; /* in any order, with room for one more for each event that there will be */
+    size_t version_count;
+    DkEvent *events; /* remembered and new, in any order, with room for two more for each version */
+    size_t event_count;
+    bool has_first_time; /* the real time of a version that starts at first_valid_from */
+    int64_t first_time;
+} DkMember;
+
+/* Makes the versions what all the events together call for, whatever order those came in. Stored
+ * rows are changed in place, and none is removed. The events are left in time order, one for each
+ * time. False, with nothing changed, where several versions are open. */
+bool dk_history_replay(const DkHistoryRules *rules, DkMember *member, DkKind kind, DkArena *arena);
+
+/* Replays what a snapshot says of a member at the time `at`: its row, or NULL where it is gone.
  * `versions` come in any order, and have room for one more. Their rows are changed in place, and
  * `incoming` may become the new version's. `at` is not before any time that they hold. */
 DkHistoryOutcome dk_history_apply(const DkHistoryRules *rules, DkVersion *versions, size_t *count,

@@ -1,7 +1,5 @@
 #include "steps/scd/inferred.h"
 
-#include "steps/scd/surrogates.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -10,7 +8,7 @@ static const char entry[] = "inferred";
 
 void dk_inferred_add(DkInferred *inferred, const DkValue *surrogate)
 {
-    *dk_buffer_push(&inferred->keys, int64_t) = dk_surrogate_number(surrogate);
+    *dk_buffer_push(&inferred->keys, int64_t) = dk_whole_number(surrogate);
     *dk_buffer_push(&inferred->gone, bool) = false;
 }
 
@@ -28,7 +26,7 @@ void dk_inferred_read(DkInferred *inferred, const DkState *state)
 int64_t dk_inferred_find(const DkInferred *inferred, const DkValue *surrogate)
 {
     const int64_t *keys = dk_buffer_items(&inferred->keys, int64_t);
-    int64_t key = dk_surrogate_number(surrogate);
+    int64_t key = dk_whole_number(surrogate);
     const int64_t *found = keys ? bsearch(&key, keys, dk_buffer_count(&inferred->keys, int64_t),
                                           sizeof key, dk_compare_int64)
                                 : NULL;

@@ -7,11 +7,17 @@ static bool check_open_end(const char *text, GError **error)
     return g_ascii_strcasecmp(text, "null") == 0 || dk_check_timestamp(text, error);
 }
 
+static bool check_key(const char *text, GError **error)
+{
+    return g_ascii_string_to_signed(text, 10, G_MININT, G_MAXINT, NULL, NULL) ||
+           dk_usage(error, "\"%s\" is not a whole number", text);
+}
+
 const DkOptionGroup dk_layout_options = {
     "Existing dimensions",
     (const DkOption[]){
-        {"style", DK_OPTION_TEXT, "dimkit|kettle", "set the options below as that tool has them",
-         .fallback = "dimkit"},
+        {"style", DK_OPTION_TEXT, "dimkit|kettle|dbt",
+         "set the options below as that tool has them", .fallback = "dimkit"},
         {"surrogate-key", DK_OPTION_TEXT, "COLUMN|none",
          .help = "(default: the integer primary key; in a new table, its name with _sk)"},
         {"valid-from", DK_OPTION_TEXT, "COLUMN", .help = "(default: valid_from)"},
@@ -22,21 +28,30 @@ const DkOptionGroup dk_layout_options = {
          .help = "what that column holds (default: true and false, or Y and N in text)"},
         {"open-end", DK_OPTION_TEXT, "TIMESTAMP|null",
          "where a current version ends (default: 9999-12-31)", .check = check_open_end},
+        {"inclusive-end", DK_OPTION_TEXT, "DURATION",
+         "a version ends this long before the next starts, such as 1s or 1d",
+         .check = dk_check_duration},
+        {"unknown-key", DK_OPTION_TEXT, "N",
+         "the unknown member's surrogate key (default: 0, or -1 where the table has only that)",
+         .check = check_key},
         {"first-valid-from", DK_OPTION_TEXT, "TIMESTAMP",
          "where a member's first version starts (default: when it is first seen)",
          .check = dk_check_timestamp},
         {0},
     }};
 
+static const char dbt_id[] = "dbt_scd_id";
+static const char dbt_updated[] = "dbt_updated_at";
+
 /* What an option is, given the style; NULL for none. */
 static const char *setting(const DkOptions *options, const char *name)
 {
     static const struct {
         const char *name;
-        const char *by_style[2];
+        const char *by_style[3];
     } styles[] = {
-        {"valid-from", {"valid_from", "date_from"}},
-        {"valid-to", {"valid_to", "date_to"}},
+        {"valid-from", {"valid_from", "date_from", "dbt_valid_from"}},
+        {"valid-to", {"valid_to", "date_to", "dbt_valid_to"}},
         {"version-column", {"version", "version"}},
         {"current-column", {"is_current", NULL}},
         {"open-end", {"9999-12-31", "2199-12-31 23:59:59.999"}},
@@ -54,7 +69,7 @@ static const char *setting(const DkOptions *options, const char *name)
 
 char *dk_layout_surrogate_name(const DkOptions *options, const DkTable *table)
 {
-    if (dk_option_given(options, "surrogate-key"))
+    if (dk_option_given(options, "surrogate-key") || dk_option_is(options, "style", "dbt"))
         return g_strdup(setting(options, "surrogate-key"));
     g_autofree char *name = dk_name_normalize(table->name);
     return g_strconcat(g_str_has_prefix(name, "dim_") ? name + strlen("dim_") : name, "_sk", NULL);
@@ -77,6 +92,10 @@ static void design_column(DkTableDesign *design, const char *name, DkType type)
 
 void dk_layout_design_tail(const DkOptions *options, DkTableDesign *design)
 {
+    if (dk_option_is(options, "style", "dbt")) {
+        design_column(design, dbt_id, (DkType){.kind = DK_TEXT});
+        design_column(design, dbt_updated, (DkType){.kind = DK_TIMESTAMP});
+    }
     design_column(design, setting(options, "version-column"), dk_type_integer(32));
     dk_indexes_add(&design->unique_index, (int)design->columns.count);
     design_column(design, setting(options, "valid-from"), (DkType){.kind = DK_TIMESTAMP});
@@ -113,7 +132,7 @@ bool dk_layout_find_surrogate(const DkOptions *options, const DkTable *table, in
     const DkSchema *columns = &table->columns;
     g_autofree char *name = dk_layout_surrogate_name(options, table);
     *index = name ? dk_schema_find(columns, name) : -1;
-    if (!dk_option_given(options, "surrogate-key")) {
+    if (name && !dk_option_given(options, "surrogate-key")) {
         g_auto(DkIndexes) key = {0};
         for (size_t i = 0; i < columns->count; i++) {
             if (columns->columns[i].key_ordinal)
@@ -204,6 +223,13 @@ static bool read_validity(const DkStep *step, const DkOptions *options, DkTable 
     if (!check_validity_types(table, rules, error))
         return false;
     rules->keeps_dates = table->columns.columns[rules->valid_from].type.kind == DK_DATE;
+    bool is_dbt = dk_option_is(options, "style", "dbt");
+    rules->scd_id = is_dbt ? dk_schema_find(&table->columns, dbt_id) : -1;
+    rules->updated_at = is_dbt ? dk_schema_find(&table->columns, dbt_updated) : -1;
+    if (dk_option_given(options, "inclusive-end")) {
+        int64_t gap = dk_read_duration(dk_option_text(options, "inclusive-end"));
+        rules->end_gap = rules->keeps_dates ? (gap + DK_DAY - 1) / DK_DAY : gap;
+    }
     if (rules->current >= 0 && table->columns.columns[rules->current].generated)
         rules->current = -1;
     if (rules->current >= 0 && !dk_layout_flag_values(&table->columns.columns[rules->current],
@@ -271,6 +297,67 @@ void dk_layout_columns(const DkHistoryRules *rules, DkIndexes *columns)
         if (own[i] >= 0)
             dk_indexes_add(columns, own[i]);
     }
+}
+
+void dk_layout_locate(DkTable *table, const DkHistoryRules *rules, const DkIndexes *key)
+{
+    int column = rules->surrogate >= 0 ? rules->surrogate : rules->valid_from;
+    if (table->locator.count > 0)
+        return;
+    if (rules->surrogate < 0)
+        dk_table_locate_by(table, key);
+    dk_table_locate_by(table, &(DkIndexes){&column, 1});
+}
+
+bool dk_layout_read_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
+                         const char *option, const char *text, DkValue *time, GError **error)
+{
+    g_auto(DkArena) arena = {0};
+    bool is_zoned = table->columns.columns[rules->valid_from].type.kind == DK_INSTANT;
+    DkConverter converter =
+        dk_step_converter(step, &(DkType){.kind = is_zoned ? DK_INSTANT : DK_TIMESTAMP});
+    if (!dk_convert_option(&converter, option, text, time, &arena, error))
+        return false;
+    *time = dk_layout_time(step, table, rules, *time);
+    return true;
+}
+
+void dk_layout_stamp(const DkHistoryRules *rules, const DkIndexes *key, DkValue *row,
+                     DkArena *arena)
+{
+    if (rules->updated_at >= 0)
+        row[rules->updated_at] = row[rules->valid_from];
+    if (rules->scd_id < 0)
+        return;
+    /* As dbt makes it: the MD5 of the key and the time, joined by bars. */
+    g_auto(DkBuffer) text = {0};
+    for (size_t i = 0; i < key->count; i++) {
+        dk_value_format(&row[key->items[i]], &text);
+        dk_buffer_append_byte(&text, '|');
+    }
+    dk_value_format(&row[rules->valid_from], &text);
+    g_autofree char *digest =
+        g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)text.data, text.length);
+    row[rules->scd_id] = dk_string(dk_arena_copy(arena, digest, strlen(digest) + 1));
+}
+
+bool dk_layout_find_unknown(DkDb *db, const DkOptions *options, const DkTable *table,
+                            DkHistoryRules *rules, bool *exists, GError **error)
+{
+    const char *given = dk_option_text(options, "unknown-key");
+    const char *candidates[] = {given ? given : "0", given ? NULL : "-1", NULL};
+    int64_t count = 0;
+    rules->unknown_key = dk_read_integer(given);
+    for (const char **key = candidates;
+         *key && count == 0 && table->exists && rules->surrogate >= 0; key++) {
+        g_autofree char *where =
+            g_strdup_printf("%s = %s", table->columns.columns[rules->surrogate].sql, *key);
+        if (!dk_table_count(db, table, where, &count, error))
+            return false;
+        rules->unknown_key = count ? dk_read_integer(*key) : rules->unknown_key;
+    }
+    *exists = count > 0;
+    return true;
 }
 
 char *dk_layout_open_sql(const DkDialect *dialect, const DkTable *table,

@@ -43,6 +43,21 @@ bool dk_layout_flag_values(const DkColumn *column, const char *const *words, DkV
 DkValue dk_layout_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
                        DkValue time);
 
+/* Fills in the columns that dbt keeps about a new version, where the table has them. */
+void dk_layout_stamp(const DkHistoryRules *rules, const DkIndexes *key, DkValue *row,
+                     DkArena *arena);
+
+/* Settles which surrogate key is the unknown member's, and whether it is there. */
+bool dk_layout_find_unknown(DkDb *db, const DkOptions *options, const DkTable *table,
+                            DkHistoryRules *rules, bool *exists, GError **error);
+
+/* Gives a table that has no locator one. */
+void dk_layout_locate(DkTable *table, const DkHistoryRules *rules, const DkIndexes *key);
+
+/* Reads the time that `option` gave, in the step's zones, as the validity columns hold it. */
+bool dk_layout_read_time(const DkStep *step, const DkTable *table, const DkHistoryRules *rules,
+                         const char *option, const char *text, DkValue *time, GError **error);
+
 /* The condition for versions that are open. It is never NULL in SQL's sense. */
 char *dk_layout_open_sql(const DkDialect *dialect, const DkTable *table,
                          const DkHistoryRules *rules);

@@ -24,15 +24,10 @@ static bool choose_time(Snapshot *snapshot, GError **error)
     const DkStep *step = dimension->target->step;
     const char *given =
         dk_option_given(step->options, "at") ? dk_option_text(step->options, "at") : step->run->at;
-    DkValue time = dk_whole(DK_INSTANT, step->run->started);
-    bool is_zoned =
-        dimension->target->table->columns.columns[dimension->rules.valid_from].type.kind ==
-        DK_INSTANT;
-    DkConverter converter =
-        dk_step_converter(step, &(DkType){.kind = is_zoned ? DK_INSTANT : DK_TIMESTAMP});
-    if (given && !dk_convert_option(&converter, "at", given, &time, &dimension->arena, error))
+    snapshot->at = stored_time(dimension, dk_whole(DK_INSTANT, step->run->started));
+    if (given && !dk_layout_read_time(step, dimension->target->table, &dimension->rules, "at",
+                                      given, &snapshot->at, error))
         return false;
-    snapshot->at = stored_time(dimension, time);
     snapshot->at_is_given = given != NULL;
     return !dk_history_is_open_end(&dimension->rules, &snapshot->at) ||
            dk_fail(error, "--at is not before the end of current versions");
@@ -119,38 +114,26 @@ static bool prepare(void *context, DkWriter *writer, GError **error)
 
 static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *arena)
 {
-    static const DkCount counts[] = {
-        [DK_HISTORY_UNCHANGED] = DK_COUNT_UNCHANGED, [DK_HISTORY_INSERTED] = DK_COUNT_INSERTED,
-        [DK_HISTORY_VERSIONED] = DK_COUNT_VERSIONED, [DK_HISTORY_UPDATED] = DK_COUNT_UPDATED,
-        [DK_HISTORY_DELETED] = DK_COUNT_DELETED,
-    };
     Snapshot *snapshot = context;
     size_t count = change->stored_count;
     DkVersion *versions =
         (void *)dk_buffer_reserve(&snapshot->versions, (count + 1) * sizeof *versions);
     for (size_t i = 0; i < count; i++)
-        versions[i] = (DkVersion){.row = change->stored[i]};
-    if (count == 1 && change->verdict == DK_VERDICT_NEW &&
-        dk_dimension_is_inferred(snapshot->dimension, versions->row)) {
-        dk_history_fill_in(&snapshot->dimension->rules, versions, change->incoming);
-        dk_dimension_note_filled(snapshot->dimension, versions->row, change->position);
-        dk_dimension_write(snapshot->dimension, writer, versions, count, arena);
-        dk_writer_member(writer, change->position, DK_COUNT_UPDATED);
-        return;
-    }
+        versions[i] = (DkVersion){change->stored[i], .is_placeholder = dk_dimension_is_inferred(
+                                                         snapshot->dimension, change->stored[i])};
     DkHistoryOutcome outcome = dk_history_apply(
         &snapshot->dimension->rules, versions, &count,
         change->verdict == DK_VERDICT_REMOVED ? NULL : change->incoming, snapshot->at, arena);
     if (outcome == DK_HISTORY_AMBIGUOUS) {
-        dk_writer_refuse(
-            writer, change->position,
-            &(DkReason){
-                "ambiguous_match", NULL,
-                "the dimension has several current versions of this member; close all but one"});
+        dk_writer_refuse(writer, change->position, &dk_several_current);
         return;
     }
+    for (size_t i = 0; i < count; i++) {
+        if (versions[i].fills_placeholder)
+            dk_dimension_note_filled(snapshot->dimension, versions[i].row, change->position);
+    }
     dk_dimension_write(snapshot->dimension, writer, versions, count, arena);
-    dk_writer_member(writer, change->position, counts[outcome]);
+    dk_writer_member(writer, change->position, dk_history_counts[outcome]);
 }
 
 static void choose_columns(const DkDimension *dimension, DkPolicy *policy)
@@ -190,28 +173,26 @@ static Conditions write_conditions(const Snapshot *snapshot)
     const DkDialect *dialect = dimension->target->step->db->dialect;
     g_autofree char *members = dk_dimension_members_sql(dimension);
     g_autofree char *open = dk_layout_open_sql(dialect, table, rules);
-    g_autoptr(GString) live = g_string_new(open);
-    if (rules->deleted >= 0) {
-        g_autofree char *marked =
-            dk_sql_equals(dialect, &columns[rules->deleted], &rules->deleted_values[true]);
-        g_string_append_printf(live, " AND (%s IS NULL OR NOT (%s))", columns[rules->deleted].sql,
-                               marked);
-    }
+    g_autofree char *live = dk_dimension_live_sql(dimension);
     g_autofree char *starts_later =
         dk_sql_compare_time(dialect, &columns[rules->valid_from], ">", &snapshot->at);
     g_autofree char *ends_later =
         dk_sql_compare_time(dialect, &columns[rules->valid_to], ">", &snapshot->at);
     return (Conditions){
-        g_strdup_printf("%s AND %s", live->str, members),
-        g_strdup_printf("(NOT (%s) OR %s) AND %s", live->str, starts_later, members),
+        g_strdup(live),
+        g_strdup_printf("(NOT (%s) OR %s) AND %s", live, starts_later, members),
         g_strdup_printf("(%s OR (NOT %s AND %s)) AND %s", starts_later, open, ends_later, members),
     };
 }
 
-static bool remember_overwrite(const Snapshot *snapshot, GError **error)
+static bool remember_time(const Snapshot *snapshot, GError **error)
 {
     const DkTarget *target = snapshot->dimension->target;
     g_autofree char *at = dk_value_to_string(&snapshot->at);
+    const DkOptions *options = target->step->options;
+    if (dk_option_given(options, "backfill") && dk_step_writes(target->step) &&
+        !dk_state_set(target->state, "backfilled_to", NULL, dk_option_text(options, "at"), error))
+        return false;
     return target->step->counts[DK_COUNT_UPDATED] == 0 || !dk_step_writes(target->step) ||
            dk_state_set(target->state, "overwritten_at", NULL, at, error);
 }
@@ -240,7 +221,7 @@ bool dk_snapshot_load(DkDimension *dimension, GError **error)
         .context = &snapshot,
     };
     choose_columns(dimension, &policy);
-    bool done = dk_merge(target, &policy, error) && remember_overwrite(&snapshot, error);
+    bool done = dk_merge(target, &policy, error) && remember_time(&snapshot, error);
     g_free(conditions.live);
     g_free(conditions.past);
     g_free(conditions.later);

@@ -36,12 +36,3 @@ bool dk_surrogates_remember(const DkSurrogates *surrogates, DkState *state, GErr
     return surrogates->next == surrogates->first ||
            dk_state_set(state, last_key, NULL, last, error);
 }
-
-int64_t dk_surrogate_number(const DkValue *value)
-{
-    DkValue number = *value;
-    if (number.kind == DK_DECIMAL || number.kind == DK_TEXT)
-        return dk_integer_read_plain(value->text, value->length, &number.integer) ? number.integer
-                                                                                  : -1;
-    return number.kind == DK_INTEGER ? number.integer : -1;
-}

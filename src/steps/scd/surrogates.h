@@ -16,6 +16,3 @@ bool dk_surrogates_start(DkSurrogates *surrogates, DkDb *db, const DkTable *tabl
 DkValue dk_surrogates_next(DkSurrogates *surrogates, DkArena *arena);
 
 bool dk_surrogates_remember(const DkSurrogates *surrogates, DkState *state, GError **error);
-
-/* A stored surrogate key as a number, or -1. */
-int64_t dk_surrogate_number(const DkValue *value);

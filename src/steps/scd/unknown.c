@@ -2,6 +2,8 @@
 
 #include "steps/scd/layout.h"
 
+#include <inttypes.h>
+
 DkValue dk_long_ago(void)
 {
     return dk_whole(DK_DATE, dk_civil_to_days((DkCivil){1900, 1, 1}));
@@ -63,7 +65,7 @@ static bool insert(Unknown *unknown, GError **error)
 {
     const DkTarget *target = unknown->dimension->target;
     const DkHistoryRules *rules = &unknown->dimension->rules;
-    put(unknown, rules->surrogate, dk_integer(0));
+    put(unknown, rules->surrogate, dk_integer(rules->unknown_key));
     put(unknown, rules->version, dk_integer(1));
     put(unknown, rules->valid_from, dk_long_ago());
     put(unknown, rules->valid_to, rules->open_end);
@@ -107,15 +109,14 @@ static bool ensure(Unknown *unknown, GError **error)
 {
     const DkTarget *target = unknown->dimension->target;
     const DkTable *table = target->table;
-    g_autofree char *where =
-        g_strdup_printf("%s = 0", table->columns.columns[unknown->dimension->rules.surrogate].sql);
-    int64_t present;
+    g_autofree char *where = g_strdup_printf(
+        "%s = %" PRId64, table->columns.columns[unknown->dimension->rules.surrogate].sql,
+        unknown->dimension->rules.unknown_key);
     if (!read_given(unknown, error))
         return false;
     if (!dk_step_writes(target->step))
         return true;
-    return dk_table_count(target->step->db, table, where, &present, error) &&
-           (present ? update(unknown, where, error) : insert(unknown, error));
+    return unknown->dimension->has_unknown ? update(unknown, where, error) : insert(unknown, error);
 }
 
 bool dk_unknown_member_ensure(const DkDimension *dimension, GError **error)

@@ -5,6 +5,16 @@
 
 #include <stdlib.h>
 
+const DkCount dk_history_counts[DK_HISTORY_AMBIGUOUS] = {
+    [DK_HISTORY_UNCHANGED] = DK_COUNT_UNCHANGED, [DK_HISTORY_INSERTED] = DK_COUNT_INSERTED,
+    [DK_HISTORY_VERSIONED] = DK_COUNT_VERSIONED, [DK_HISTORY_UPDATED] = DK_COUNT_UPDATED,
+    [DK_HISTORY_DELETED] = DK_COUNT_DELETED,
+};
+
+const DkReason dk_several_current = {
+    "ambiguous_match", NULL,
+    "the dimension has several current versions of this member; dimkit verify --repair mends that"};
+
 static void add_if_present(DkIndexes *columns, int column)
 {
     if (column >= 0)
@@ -43,6 +53,8 @@ bool dk_dimension_start_writing(DkDimension *dimension, DkWriter *writer, GError
         dk_indexes_add(&columns, target->key.items[i]);
     g_auto(DkIndexes) all = {0};
     list_touched(rules, DK_TOUCHED_ANY, &all);
+    add_if_present(&all, rules->scd_id);
+    add_if_present(&all, rules->updated_at);
     for (size_t i = 0; i < all.count; i++) {
         if (!dk_indexes_contain(&dimension->preset, all.items[i]))
             dk_indexes_add(&columns, all.items[i]);
@@ -85,6 +97,44 @@ void dk_dimension_note_refused(void *context, int64_t position)
         dk_buffer_items(&dimension->inferred.gone, bool)[pair[1]] = false;
 }
 
+typedef struct {
+    DkBuffer rows;
+    DkArena *arena;
+} Versions;
+
+static bool keep_version(void *context, DkValue *row, size_t width, GError **error G_GNUC_UNUSED)
+{
+    Versions *versions = context;
+    *dk_buffer_push(&versions->rows, DkValue *) = dk_row_copy(row, width, versions->arena);
+    return true;
+}
+
+bool dk_dimension_read_member(const DkDimension *dimension, const DkValue *row, DkValue ***versions,
+                              size_t *count, DkArena *arena, GError **error)
+{
+    const DkTarget *target = dimension->target;
+    DkDb *db = target->step->db;
+    g_autofree char *members = dk_dimension_members_sql(dimension);
+    g_autoptr(GString) where = g_string_new(members);
+    for (size_t i = 0; i < target->key.count; i++) {
+        int column = target->key.items[i];
+        g_autofree char *equals =
+            dk_sql_equals(db->dialect, &target->table->columns.columns[column], &row[column]);
+        g_string_append_printf(where, " AND %s", equals);
+    }
+    g_auto(DkSchema) select = {0};
+    dk_table_select_rows(target->table, &dimension->carried, &select);
+    Versions found = {.arena = arena};
+    bool done = dk_db_scan(
+        db,
+        &(DkScan){target->table, &select, where->str, .on_row = keep_version, .context = &found},
+        error);
+    *count = dk_buffer_count(&found.rows, DkValue *);
+    *versions = dk_arena_copy(arena, found.rows.data, found.rows.length);
+    dk_buffer_clear(&found.rows);
+    return done;
+}
+
 /* Numbers are made as integers, but a column may hold them as decimals. */
 static void fit_number(const DkDimension *dimension, DkValue *row, int column, DkArena *arena)
 {
@@ -107,6 +157,7 @@ void dk_dimension_write(DkDimension *dimension, DkWriter *writer, const DkVersio
             shape = is_new_member ? &dimension->insert_member : &dimension->insert_version;
             if (rules->surrogate >= 0)
                 version->row[rules->surrogate] = dk_surrogates_next(&dimension->surrogates, arena);
+            dk_layout_stamp(rules, &dimension->target->key, version->row, arena);
         } else if (!version->touched) {
             continue;
         } else if (!*shape) {
