@@ -1,0 +1,84 @@
+"""Finds the cases, gives each an empty warehouse, and reports."""
+
+import argparse
+import contextlib
+import importlib
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import ALL, CASES, Skip, World
+from warehouses import Sqlite, mariadb_server, postgres_server
+
+FOLDER = Path(__file__).resolve().parent / "cases"
+DEFAULT_KINDS = ("sqlite", "postgresql")
+SERVERS = {
+    "sqlite": contextlib.nullcontext,
+    "postgresql": lambda: postgres_server("fsync=off"),
+    "mariadb": mariadb_server,
+}
+
+
+def parse_arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("dimkit", type=lambda p: str(Path(p).resolve()), help="the program to test")
+    parser.add_argument("names", nargs="*", help="only cases whose group.name starts with one")
+    parser.add_argument(
+        "--on", default=",".join(DEFAULT_KINDS), help="kinds of warehouse (default: %(default)s)"
+    )
+    parser.add_argument("--verbose", action="store_true", help="list each case with its time")
+    options = parser.parse_intermixed_args()
+    if not set(options.on.split(",")) <= set(ALL):
+        parser.error(f"--on takes a list of {', '.join(ALL)}")
+    return options
+
+
+def say(line):
+    # One write, so that the lines of two warehouses never mix.
+    print(line + "\n", end="", flush=True)
+
+
+def run_case(name, function, world, verbose):
+    began = time.monotonic()
+    try:
+        function(world)
+    except Skip as reason:
+        say(f"SKIP {name} on {world.kind}: {reason}")
+        return "skipped"
+    except Exception as error:
+        line = traceback.extract_tb(error.__traceback__)[1].lineno
+        say(f"FAIL {name} on {world.kind}, line {line}: {type(error).__name__}: {error!s:.2000}")
+        return "failed"
+    if verbose:
+        say(f"ok   {name} on {world.kind} ({time.monotonic() - began:.2f} s)")
+    return "passed"
+
+
+def run_on(kind, options):
+    named = ((f"{f.__module__}.{f.__name__}", f) for f, kinds in CASES if kind in kinds)
+    chosen = [(name, f) for name, f in named if name.startswith(tuple(options.names or [""]))]
+    outcomes = Counter()
+    if not chosen:
+        return outcomes
+    with SERVERS[kind]() as create:
+        for name, function in chosen:
+            with tempfile.TemporaryDirectory() as folder:
+                db = create("dw") if create else Sqlite(Path(folder) / "dw.db")
+                world = World(options.dimkit, folder, db)
+                outcomes[run_case(name, function, world, options.verbose)] += 1
+    return outcomes
+
+
+def main(description):
+    options = parse_arguments(description)
+    sys.path.append(str(FOLDER))
+    for module in sorted(FOLDER.glob("*.py")):
+        importlib.import_module(module.stem)
+    with ThreadPoolExecutor() as pool:
+        outcomes = sum(pool.map(lambda k: run_on(k, options), options.on.split(",")), Counter())
+    print(f"{outcomes['passed']} passed, {outcomes['failed']} failed")
+    return 0 if outcomes["passed"] and not outcomes["failed"] else 1
