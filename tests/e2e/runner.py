@@ -15,11 +15,10 @@ from harness import ALL, CASES, Skip, World
 from warehouses import Sqlite, mariadb_server, postgres_server
 
 FOLDER = Path(__file__).resolve().parent / "cases"
-DEFAULT_KINDS = ("sqlite", "postgresql")
 SERVERS = {
     "sqlite": contextlib.nullcontext,
     "postgresql": lambda: postgres_server("fsync=off"),
-    "mariadb": mariadb_server,
+    "mariadb": lambda: mariadb_server("--innodb-flush-log-at-trx-commit=0"),
 }
 
 
@@ -28,7 +27,7 @@ def parse_arguments(description):
     parser.add_argument("dimkit", type=lambda p: str(Path(p).resolve()), help="the program to test")
     parser.add_argument("names", nargs="*", help="only cases whose group.name starts with one")
     parser.add_argument(
-        "--on", default=",".join(DEFAULT_KINDS), help="kinds of warehouse (default: %(default)s)"
+        "--on", default=",".join(ALL), help="kinds of warehouse (default: %(default)s)"
     )
     parser.add_argument("--verbose", action="store_true", help="list each case with its time")
     options = parser.parse_intermixed_args()
