@@ -1,6 +1,7 @@
 """Each workload: what dimkit and its peers run, how the results are compared, and the goal."""
 
 import argparse
+import shutil
 import statistics
 import subprocess
 import time
@@ -42,6 +43,12 @@ HISTORY = (
     f"select {CHECKSUM}, sum(version), sum(case when is_current then 1 else 0 end), "
     "count(distinct valid_to) from dim_customer where customer_sk > 0"
 )
+
+
+def peer_python() -> str:
+    """The Python that was installed with the other peers has Polars; the first on the PATH may not."""
+    beside = Path(shutil.which("duckdb") or "duckdb").with_name("python3")
+    return str(beside) if beside.exists() else "python3"
 
 
 class Bench:
@@ -208,7 +215,7 @@ class Bench:
                     "out.csv",
                 ),
                 "duckdb": (["duckdb", "-bail"], peers.DUCKDB_DELTA),
-                "polars": (["python3", "-"], peers.POLARS_DELTA),
+                "polars": ([peer_python(), "-"], peers.POLARS_DELTA),
                 "qsv": (["qsv", "diff", "day1.csv", "day2.csv", "-o", "qsv.csv"], None),
             }
         else:
@@ -250,7 +257,7 @@ class Bench:
                     "out.csv",
                 ),
                 "duckdb": (["duckdb", "-bail"], peers.DUCKDB_LOOKUP),
-                "polars": (["python3", "-"], peers.POLARS_LOOKUP),
+                "polars": ([peer_python(), "-"], peers.POLARS_LOOKUP),
             }
         for name, command in commands.items():
 
