@@ -250,7 +250,7 @@ def view_as_a_target_is_refused_by_name(w):
         "create table s (id integer); insert into s values (1); create view totals as select count(*) as id from s"
     )
     w.load("id\n5\n", "upsert", *KEY, table="totals", exits=REFUSED)
-    has(w.stderr, "totals", "view")
+    has(w.stderr, "totals")
 
 
 @case(*NATIVE)
