@@ -24,6 +24,7 @@
 -- parameter          a value, given its column's type
 -- key_text           text that is compared with a column of a collation
 -- exact_value        a column, as text that the driver cannot alter
+-- time_value         a date or timestamp column, in the form that is quickest to read
 -- loses_text         1 where a column of a collation would replace some of the characters
 -- own_numbers        lets an insert fill an identity column, or ends that
 -- no_table           what follows a SELECT of values alone

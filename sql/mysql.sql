@@ -102,6 +102,10 @@ CREATE TABLE {table} ({body}
 -- name: update_rows
 UPDATE ({rows}) s JOIN {table} t ON {join} SET {assignments}
 
+-- name: time_value
+-- The server writes a time as text much faster than its client library does.
+CONCAT({column})
+
 -- name: key_text
 -- In another collation than the column's, a value could not use its index.
 CONVERT({value} USING {character_set}) COLLATE {collation}

@@ -12,6 +12,12 @@ enum {
     DK_WIDE_OPEN_SCALE = 27,
 };
 
+/* The same for a database with fewer digits. */
+static inline int dk_open_scale(int precision)
+{
+    return (precision + 1) / 3;
+}
+
 static inline bool dk_type_is_open_decimal(const DkType *type)
 {
     return type->kind == DK_DECIMAL && !type->has_scale && type->scale > 0;

@@ -106,6 +106,18 @@ static bool create_tables(DkDb *db, const char *error_table, GError **error)
            (version > 0 || write_version(db, error)) && dk_db_commit(db, error);
 }
 
+/* Where nothing can lock a table that does not exist, a run may lose the race for each one. */
+static bool create_tables_patiently(DkDb *db, const char *error_table, GError **error)
+{
+    int races = dk_sql_has_section(db->dialect, "try_lock") || !db->dialect->ddl_commits ? 0 : 4;
+    for (; races > 0; races--) {
+        if (create_tables(db, error_table, NULL))
+            return true;
+        dk_db_rollback(db);
+    }
+    return create_tables(db, error_table, error);
+}
+
 static const char *error_table_name(const DkStep *step)
 {
     const char *name = dk_option_text(step->options, "error-table");
@@ -136,7 +148,8 @@ bool dk_ledger_prepare(DkStep *step, GError **error)
     bool complete =
         version > 0 && state->exists && step->run_table->exists && step->error_table->exists;
     return complete || !dk_step_writes(step) ||
-           (create_tables(step->db, error_table_name(step), error) && find_tables(step, error));
+           (create_tables_patiently(step->db, error_table_name(step), error) &&
+            find_tables(step, error));
 }
 
 /* Text goes into any database, even one that could not hold the row that it describes. */

@@ -7,6 +7,7 @@
 enum {
     USUAL_TEXT = 1000, /* for text of unknown length, since long types cannot be compared */
     LONGEST_VARCHAR = 4000,
+    FEWEST_MOST_DIGITS = 15, /* that any database allows a decimal */
 };
 
 static const DkTypeName types[] = {
@@ -28,7 +29,10 @@ static const DkTypeName types[] = {
 
 static DkType parse_type(const char *declared)
 {
-    return dk_type_parse(types, declared);
+    DkType type = dk_type_parse(types, declared);
+    if (type.precision >= FEWEST_MOST_DIGITS && type.scale == dk_open_scale(type.precision))
+        return (DkType){.kind = DK_DECIMAL, .scale = type.scale};
+    return type;
 }
 
 static char *type_name(const DkType *type, bool is_key G_GNUC_UNUSED)

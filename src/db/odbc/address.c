@@ -166,6 +166,9 @@ static const DkOdbcVendor *tune(GPtrArray *attributes, const DkAddress *address)
         set_mysql_flags(attributes);
     if (vendor->dialect == &dk_sqlite_dialect)
         set_sqlite_file(attributes, address);
+    /* Oracle's client would otherwise assume ASCII, and replace the rest. */
+    if (vendor->dialect == &dk_oracle_dialect)
+        g_setenv("NLS_LANG", "AMERICAN_AMERICA.AL32UTF8", TRUE);
     return vendor;
 }
 

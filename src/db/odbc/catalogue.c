@@ -254,15 +254,17 @@ char *dk_odbc_spell_type(DkDb *db, const DkType *type, GError **error)
             int64_t most = number(row[SIZE]) > 0 ? number(row[SIZE]) : G_MAXINT;
             if (*code == SQL_DECIMAL || *code == SQL_NUMERIC) {
                 int precision = type->kind == DK_INTEGER ? 19 : type->precision;
-                precision = (int)MIN(most, precision ? precision : DK_OPEN_DIGITS);
+                bool is_open = type->kind == DK_DECIMAL && (!precision || precision > most);
+                precision = (int)MIN(most, is_open ? DK_OPEN_DIGITS : precision);
                 return g_strdup_printf("%s(%d,%d)", row[NAME], precision,
-                                       MIN(type->scale, precision));
+                                       is_open ? dk_open_scale(precision) : type->scale);
             }
             if (*row[PARAMETERS] &&
                 (*code == SQL_VARCHAR || *code == SQL_WVARCHAR || *code == SQL_VARBINARY))
                 return g_strdup_printf("%s(%" PRId64 ")", row[NAME],
                                        type->length ? MIN(most, type->length) : most);
-            return g_strdup(row[NAME]);
+            /* psqlODBC lists only the kind that follows the session's time zone. */
+            return g_strdup(g_str_equal(row[NAME], "timestamptz") ? "timestamp" : row[NAME]);
         }
     }
     if (rows)

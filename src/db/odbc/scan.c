@@ -8,13 +8,15 @@ enum {
     LONGEST_SORTED_TEXT = 768,
 };
 
-static void append_column(const DkOdbc *odbc, GString *sql, const char *column)
+static void append_column(const DkOdbc *odbc, GString *sql, const DkColumn *column)
 {
-    g_autofree char *exact = odbc->vendor->decode ? dk_sql_section(odbc->db.dialect, "exact_value",
-                                                                   "column", column, NULL)
-                                                  : NULL;
+    const char *section = odbc->vendor->decode ? "exact_value" : "time_value";
+    g_autofree char *value =
+        odbc->vendor->decode || dk_kind_is_time(column->type.kind)
+            ? dk_sql_section(odbc->db.dialect, section, "column", column->sql, NULL)
+            : NULL;
     g_string_append_printf(sql, "%s%s", sql->len > strlen("SELECT ") ? ", " : "",
-                           exact ? exact : column);
+                           value ? value : column->sql);
 }
 
 static void append_source(GString *sql, const DkScan *scan)
@@ -105,7 +107,7 @@ static void select_key(Pager *pager, const DkOdbc *odbc, GString *sql)
                !g_str_equal(select->columns[place].sql, key->columns[i].sql))
             place++;
         if (place == select->count) {
-            append_column(odbc, sql, key->columns[i].sql);
+            append_column(odbc, sql, &key->columns[i]);
             place = width++;
         }
         dk_indexes_add(&pager->key, (int)place);
@@ -157,7 +159,7 @@ bool dk_odbc_scan(DkDb *db, const DkScan *scan, GError **error)
     g_auto(DkOdbcBatch) batch = dk_odbc_batch(odbc, scan->table);
     g_autoptr(GString) sql = g_string_new("SELECT ");
     for (size_t i = 0; i < scan->select->count; i++)
-        append_column(odbc, sql, scan->select->columns[i].sql);
+        append_column(odbc, sql, &scan->select->columns[i]);
     if (scan->match)
         return scan_wanted(&batch, scan, sql, error);
     if (odbc->vendor->buffers_results && can_page(scan->table))
