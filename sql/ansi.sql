@@ -25,6 +25,7 @@
 -- key_text           text that is compared with a column of a collation
 -- exact_value        a column, as text that the driver cannot alter
 -- time_value         a date or timestamp column, in the form that is quickest to read
+-- bits_value         a column of bits, as a number
 -- loses_text         1 where a column of a collation would replace some of the characters
 -- own_numbers        lets an insert fill an identity column, or ends that
 -- no_table           what follows a SELECT of values alone

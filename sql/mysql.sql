@@ -30,7 +30,7 @@ SELECT t.table_schema, t.table_name,
   t.table_type = 'VIEW' OR EXISTS (
     SELECT 1 FROM information_schema.triggers
     WHERE event_object_schema = COALESCE({'schema'}, DATABASE())
-      AND event_object_table = {'name'}),
+      AND CAST(LOWER(event_object_table) AS BINARY) = CAST(LOWER({'name'}) AS BINARY)),
   0, NULL, NULL,
   CASE WHEN e.transactions <> 'YES' OR e.savepoints <> 'YES' THEN CONCAT(
     'its engine, ', t.engine, ', cannot roll back a failed step; ALTER TABLE ', t.table_name,
@@ -105,6 +105,9 @@ UPDATE ({rows}) s JOIN {table} t ON {join} SET {assignments}
 -- name: time_value
 -- The server writes a time as text much faster than its client library does.
 CONCAT({column})
+
+-- name: bits_value
+{column} + 0
 
 -- name: key_text
 -- In another collation than the column's, a value could not use its index.

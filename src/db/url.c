@@ -91,6 +91,12 @@ char *dk_url_label(const char *url)
 
 char *dk_url_resolve(const char *url, const char *folder)
 {
+    if (g_str_has_prefix(url, "odbc:")) {
+        g_autoptr(GPtrArray) attributes = dk_attributes_parse(url + strlen("odbc:"), NULL);
+        dk_attributes_resolve(attributes, folder);
+        g_autofree char *text = dk_attributes_join(attributes);
+        return g_strconcat("odbc:", text, NULL);
+    }
     if (!g_str_has_prefix(url, "sqlite:"))
         return g_strdup(url);
     g_autofree char *path = dk_path_resolve(folder, url + strlen("sqlite:"));

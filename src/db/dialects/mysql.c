@@ -42,10 +42,13 @@ static const DkTypeName types[] = {
 
 static DkType parse_type(const char *declared)
 {
+    g_autofree char *rounded = NULL; /* a float with a scale rounds as a decimal does */
     if (g_str_equal(declared, "tinyint(1)") || g_str_equal(declared, "bit(1)"))
         declared = "boolean";
     else if (g_str_has_prefix(declared, "bit("))
-        declared = "blob";
+        return (DkType){.kind = DK_DECIMAL, .precision = 20, .has_scale = true, .native = "bit"};
+    else if (g_regex_match_simple("^(float|double)\\(\\d+,", declared, 0, 0))
+        declared = rounded = g_strconcat("decimal", strchr(declared, '('), NULL);
     else if (g_str_has_prefix(declared, "bigint") && strstr(declared, "unsigned"))
         declared = "decimal(20,0)";
     DkType type = dk_type_parse(types, declared);

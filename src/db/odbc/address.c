@@ -2,8 +2,6 @@
 #include "db/odbc/attributes.h"
 #include "db/odbc/odbc.h"
 
-#include "base/file.h"
-
 #include <odbcinst.h>
 
 static const char password_names[] = "PWD|password";
@@ -143,13 +141,11 @@ static void set_mysql_flags(GPtrArray *attributes)
 
 static void set_sqlite_file(GPtrArray *attributes, const DkAddress *address)
 {
-    const char *given = dk_attributes_get(attributes, "database");
-    if (given && *given != ':' && !g_str_has_prefix(given, "file:")) {
-        g_autofree char *path = dk_path_resolve(address->folder, given);
-        bool is_absent =
-            address->access == DK_ACCESS_PREVIEW && !g_file_test(path, G_FILE_TEST_EXISTS);
-        dk_attributes_set(attributes, "Database", is_absent ? ":memory:" : path);
-    }
+    dk_attributes_resolve(attributes, address->folder);
+    const char *path = dk_attributes_get(attributes, "database");
+    if (address->access == DK_ACCESS_PREVIEW && path && g_path_is_absolute(path) &&
+        !g_file_test(path, G_FILE_TEST_EXISTS))
+        dk_attributes_set(attributes, "Database", ":memory:");
     if (address->access == DK_ACCESS_EXISTING)
         dk_attributes_set(attributes, "NoCreat", "1");
 }

@@ -1,5 +1,7 @@
 #include "db/odbc/attributes.h"
 
+#include "base/file.h"
+
 /* Reads a value up to its semicolon, and returns where that is; or NULL for a broken brace. */
 static const char *read_value(const char *at, GString *value)
 {
@@ -63,6 +65,17 @@ void dk_attributes_set(GPtrArray *attributes, const char *names, const char *val
         g_ptr_array_add(attributes, g_strndup(names, strcspn(names, "|")));
         g_ptr_array_add(attributes, copy);
     }
+}
+
+void dk_attributes_resolve(GPtrArray *attributes, const char *folder)
+{
+    const char *driver = dk_attributes_get(attributes, "driver");
+    const char *file = dk_attributes_get(attributes, "database");
+    if (!driver || !is_named(driver, ".*sqlite.*") || !file || is_named(file, "(file)?:.*"))
+        return;
+    g_autofree char *path = dk_path_resolve(folder, file);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    dk_attributes_set(attributes, "Database", absolute);
 }
 
 char *dk_attributes_join(const GPtrArray *attributes)

@@ -12,6 +12,9 @@ const char *dk_attributes_get(const GPtrArray *attributes, const char *names);
 /* Replaces the attribute, under the first of its names. A NULL `value` removes it. */
 void dk_attributes_set(GPtrArray *attributes, const char *names, const char *value);
 
+/* Makes the path of a SQLite database start from `folder`. */
+void dk_attributes_resolve(GPtrArray *attributes, const char *folder);
+
 char *dk_attributes_join(const GPtrArray *attributes);
 
 /* Only the attributes that say where the database is, so never a password. */

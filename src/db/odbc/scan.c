@@ -8,13 +8,21 @@ enum {
     LONGEST_SORTED_TEXT = 768,
 };
 
+/* The section that a column is selected through, or NULL. */
+static const char *reading_section(const DkOdbc *odbc, const DkType *type)
+{
+    if (odbc->vendor->decode)
+        return "exact_value";
+    if (g_strcmp0(type->native, "bit") == 0)
+        return "bits_value";
+    return dk_kind_is_time(type->kind) ? "time_value" : NULL;
+}
+
 static void append_column(const DkOdbc *odbc, GString *sql, const DkColumn *column)
 {
-    const char *section = odbc->vendor->decode ? "exact_value" : "time_value";
+    const char *section = reading_section(odbc, &column->type);
     g_autofree char *value =
-        odbc->vendor->decode || dk_kind_is_time(column->type.kind)
-            ? dk_sql_section(odbc->db.dialect, section, "column", column->sql, NULL)
-            : NULL;
+        section ? dk_sql_section(odbc->db.dialect, section, "column", column->sql, NULL) : NULL;
     g_string_append_printf(sql, "%s%s", sql->len > strlen("SELECT ") ? ", " : "",
                            value ? value : column->sql);
 }

@@ -1,6 +1,8 @@
 """ODBC: MariaDB's ways, copies between vendors, and the other drivers and the ANSI dialect."""
 
 import copy
+import glob
+import random
 import re
 import signal
 import time
@@ -33,10 +35,19 @@ def through_odbc(w, options=""):
 
 
 def through_ansi(w):
-    # New tables take the database's defaults, and new columns the driver's types.
+    """Under a name that says nothing of its vendor, a driver gets UTF-16 and no tuning."""
+    library, name, options = {
+        "mariadb": ("libmaodbc.so", "MariaDB Unicode", ";Charset=utf8mb4;Option=2"),
+        "postgresql": ("psqlodbcw.so", "PostgreSQL Unicode", ";Protocol=7.4-0;BoolsAsChar=0"),
+    }[w.kind]
+    link = w.folder / "driver.so"
+    link.symlink_to(glob.glob(f"/usr/lib/*/odbc/{library}")[0])
+    # New tables take the database's defaults.
     if w.kind == "mariadb":
         w.sql("alter database dw character set utf8mb4 collate utf8mb4_nopad_bin")
-    return through_odbc(w, ";Dialect=ansi")
+    w = through_odbc(w, f"{options};Dialect=ansi")
+    w.db.url = w.db.url.replace(name, str(link))
+    return w
 
 
 def repeat_cases(route, kinds, leaving=()):
@@ -96,6 +107,57 @@ def long_text_and_bytes_come_back_whole(w):
     counts(w.load(lines("id,body,data", rows), "upsert", *KEY), inserted=len(sizes))
     counts(w.load(lines("id,body,data", rows), "upsert", *KEY), unchanged=len(sizes))
     assert query(w, TABLE)[1:] == rows
+
+
+@case("mariadb", "postgresql")
+def long_text_crosses_as_utf16(w):
+    text = "longtext character set utf8mb4" if w.kind == "mariadb" else "text"
+    w.sql(f"create table t (id integer primary key, größe {text})")
+    w = through_ansi(w)
+    rows = [f"{n},{'x' * (n % 2)}{'😀é' * (n // 3)}." for n in (1, 1022, 1023, 1024, 1025, 50001)]
+    w.load(lines("id,größe", rows), "upsert", *KEY)
+    assert w.rows(TABLE) == [row.replace(",", "|") for row in rows]
+    assert query(w, TABLE) == ["id,größe", *rows]
+
+
+@case()
+def text_that_looks_like_sql_stays_text(w):
+    w = through_odbc(w)
+    parts = [
+        "'",
+        "\\",
+        "?",
+        ";",
+        "{d ",
+        "}",
+        "-- ",
+        "/*",
+        "*/",
+        "#",
+        "`",
+        "\n",
+        "\r",
+        '""',
+        "\x1a",
+        " where current of c",
+    ]
+    chance = random.Random(1)
+
+    def source():
+        texts = ("".join(chance.choices(parts, k=4)) for _ in range(1500))
+        return lines("id,note", (f'{i},"{text}"' for i, text in enumerate(texts)))
+
+    for text in (source(), source()):
+        w.load(text, "upsert", *KEY)
+        counts(w.load(text, "upsert", *KEY), unchanged=1500)
+
+
+@case("mariadb")
+def bits_and_scaled_floats_are_numbers(w):
+    w.sql("create table t (id integer primary key, mask bit(9), a float(7, 2), b double(9, 3))")
+    w.load("id,mask,a,b\n1,5,1.236,1.2366\n", "upsert", *KEY)
+    counts(w.load("id,mask,a,b\n1,5,1.236,1.2366\n", "upsert", *KEY), unchanged=1)
+    same(w.rows("select mask + 0, a, b from t"), ["5|1.24|1.237"])
 
 
 @case()
