@@ -15,6 +15,7 @@
 -- unlock             frees the locks that outlast a transaction
 -- check_early        makes the table's deferred constraints immediate
 -- canonical          values as a column of a type would give them back, after before_canonical
+-- delete_unreferenced  deletes the rows that no other row refers to, where that must come first
 -- equals_padded      equals_text for a CHAR column
 -- ping, before_indexing, analyze, set_default, drop_default, sequence_position, advance_sequence
 --

@@ -34,7 +34,11 @@ SELECT t.table_schema, t.table_name,
   0, NULL, NULL,
   CASE WHEN e.transactions <> 'YES' OR e.savepoints <> 'YES' THEN CONCAT(
     'its engine, ', t.engine, ', cannot roll back a failed step; ALTER TABLE ', t.table_name,
-    ' ENGINE = InnoDB converts it') END
+    ' ENGINE = InnoDB converts it')
+  WHEN t.table_type = 'VIEW' AND EXISTS (
+    SELECT 1 FROM information_schema.views v
+    WHERE v.table_schema = COALESCE({'schema'}, DATABASE()) AND v.table_name = t.table_name
+      AND v.is_updatable = 'NO') THEN 'it is a view that takes no changes' END
 FROM information_schema.tables t
 LEFT JOIN information_schema.engines e ON e.engine = t.engine
 WHERE t.table_schema = COALESCE({'schema'}, DATABASE())
@@ -98,6 +102,10 @@ CREATE TABLE {table} ({body}
 -- name: create_key_table
 CREATE TABLE {table} ({body}
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4
+
+-- name: delete_unreferenced
+-- InnoDB checks a foreign key after each row, rather than after the statement.
+DELETE IGNORE FROM {table} WHERE {where}
 
 -- name: update_rows
 UPDATE ({rows}) s JOIN {table} t ON {join} SET {assignments}

@@ -294,6 +294,21 @@ bool dk_table_count(DkDb *db, const DkTable *table, const char *where, int64_t *
     return dk_db_integer(db, sql, count, error);
 }
 
+bool dk_table_delete(DkDb *db, const DkTable *table, const char *where, GError **error)
+{
+    g_autofree char *leaves = dk_sql_section(db->dialect, "delete_unreferenced", "table",
+                                             table->sql, "where", where ? where : "1 = 1", NULL);
+    for (bool goes_on = leaves && table->refers_to_itself; goes_on;) {
+        DkQuery query = {.sql = leaves};
+        if (!dk_db_query(db, &query, error))
+            return false;
+        goes_on = query.affected > 0;
+    }
+    g_autofree char *sql = g_strdup_printf("DELETE FROM %s%s%s", table->sql, where ? " WHERE " : "",
+                                           where ? where : "");
+    return dk_db_query(db, &(DkQuery){.sql = sql}, error);
+}
+
 bool dk_table_has_rows(DkDb *db, const DkTable *table, int64_t rows, bool *has, GError **error)
 {
     g_autofree char *most = g_strdup_printf("%" PRId64, rows);

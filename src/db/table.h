@@ -34,6 +34,9 @@ const DkColumn *dk_table_own_column(const DkTable *table, const DkColumn *column
 bool dk_table_count(DkDb *db, const DkTable *table, const char *where, int64_t *count,
                     GError **error);
 
+/* Deletes the rows that meet `where`, or all where it is NULL. They may refer to each other. */
+bool dk_table_delete(DkDb *db, const DkTable *table, const char *where, GError **error);
+
 /* Whether the table has at least `rows` rows. It reads no more than that. */
 bool dk_table_has_rows(DkDb *db, const DkTable *table, int64_t rows, bool *has, GError **error);
 

@@ -178,7 +178,9 @@ DkDb *dk_odbc_connect(const DkAddress *address, GError **error)
     db->dialect = odbc->vendor->dialect;
     SQLUINTEGER extensions = 0;
     SQLGetInfo(odbc->handle, SQL_GETDATA_EXTENSIONS, &extensions, sizeof extensions, NULL);
-    odbc->rereads_bound = extensions & SQL_GD_BOUND && extensions & SQL_GD_ANY_COLUMN;
+    /* An unknown driver might go on from where the bound buffer ended. */
+    odbc->rereads_bound =
+        odbc->vendor->speaks_utf8 && extensions & SQL_GD_BOUND && extensions & SQL_GD_ANY_COLUMN;
     if (odbc->vendor == &dk_odbc_ansi_vendor)
         adapt_ansi(odbc);
     int64_t lacks_unicode;

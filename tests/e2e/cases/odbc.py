@@ -65,7 +65,10 @@ def repeat_cases(route, kinds, leaving=()):
 
 
 repeat_cases(through_odbc, ("sqlite", "postgresql"), ["killed_run_is_all_or_nothing"])
-repeat_cases(through_ansi, ("mariadb",), ["killed_run_is_all_or_nothing"])
+# Nothing in plain SQL locks a table that does not exist, so its first runs may not collide.
+repeat_cases(
+    through_ansi, ("mariadb",), ["killed_run_is_all_or_nothing", "colliding_runs_take_turns"]
+)
 
 
 def query(w, sql, url=None):
@@ -85,6 +88,17 @@ def ansi_dialect_on_a_second_database(w):
     second = "id,city,rate\n1,Oslo,1.50\n2,Rome,2.0\n"
     counts(w.scd(second, T2), versioned=1, unchanged=1)
     same(w.history("city, valid_to"), [f"Łódź 😀|{T2}", f"Oslo|{END}", f"Rome|{END}"])
+
+
+@case("mariadb")
+def ansi_dialect_takes_turns(w):
+    w = through_ansi(w)
+    w.run(*errors.refresh(w, "a", T1))
+    command = errors.refresh(w, "b", T2)
+    processes = [w.start(*command) for _ in range(2)]
+    messages = [process.communicate()[1] for process in processes]
+    assert not any(process.returncode for process in processes), messages
+    same(w.rows("select count(*) from d where d_sk <> 0"), ["80000"])
 
 
 @case("mariadb")
