@@ -40,17 +40,24 @@ static const DkTypeName types[] = {
     {0},
 };
 
+static DkType unsigned_64_bits(const char *native)
+{
+    return (DkType){.kind = DK_DECIMAL, .precision = 20, .has_scale = true, .native = native};
+}
+
 static DkType parse_type(const char *declared)
 {
-    g_autofree char *rounded = NULL; /* a float with a scale rounds as a decimal does */
+    /* A float with a scale rounds as a decimal does. */
+    if (g_regex_match_simple("^(float|double)\\(\\d+,", declared, 0, 0)) {
+        g_autofree char *decimal = g_strconcat("decimal", strchr(declared, '('), NULL);
+        return dk_type_parse(types, decimal);
+    }
+    if (g_str_has_prefix(declared, "bigint") && strstr(declared, "unsigned"))
+        return unsigned_64_bits(NULL);
     if (g_str_equal(declared, "tinyint(1)") || g_str_equal(declared, "bit(1)"))
         declared = "boolean";
     else if (g_str_has_prefix(declared, "bit("))
-        return (DkType){.kind = DK_DECIMAL, .precision = 20, .has_scale = true, .native = "bit"};
-    else if (g_regex_match_simple("^(float|double)\\(\\d+,", declared, 0, 0))
-        declared = rounded = g_strconcat("decimal", strchr(declared, '('), NULL);
-    else if (g_str_has_prefix(declared, "bigint") && strstr(declared, "unsigned"))
-        declared = "decimal(20,0)";
+        return unsigned_64_bits("bit");
     DkType type = dk_type_parse(types, declared);
     if (type.kind == DK_OTHER) {
         type.declared = g_intern_string(declared);

@@ -28,14 +28,14 @@ static DkType parse_type(const char *declared)
     DkType type = dk_type_parse(types, declared);
     type.empty_is_null =
         dk_value_has_text(&(DkValue){.kind = type.kind}) && type.kind != DK_DECIMAL;
-    if (type.kind != DK_DECIMAL || !type.has_scale || type.scale != 0 || type.precision > 18)
+    if (type.kind != DK_DECIMAL || !type.has_scale || type.scale != 0 || type.precision > 19)
         return type;
-    int64_t limit = 1;
+    int64_t most = 0;
     for (int i = 0; i < type.precision; i++)
-        limit *= 10;
+        most = i < 18 ? most * 10 + 9 : INT64_MAX;
     return (DkType){.kind = type.precision == 1 ? DK_BOOLEAN : DK_INTEGER,
-                    .minimum = 1 - limit,
-                    .maximum = limit - 1,
+                    .minimum = -most - (most == INT64_MAX),
+                    .maximum = most,
                     .native = type.native};
 }
 

@@ -98,10 +98,9 @@ char *dk_attributes_label(const char *text)
     g_autoptr(GPtrArray) attributes = dk_attributes_parse(text, NULL);
     for (guint i = attributes->len; i > 0; i -= 2) {
         /* Oracle's DBQ may be USER/PASSWORD@PLACE. */
-        char *value = attributes->pdata[i - 1];
-        const char *place = strrchr(value, '@');
-        if (place)
-            memmove(value, place + 1, strlen(place));
+        g_autofree char *value = attributes->pdata[i - 1];
+        const char *sign = strrchr(value, '@');
+        attributes->pdata[i - 1] = g_strdup(sign ? sign + 1 : value);
         if (!is_named(attributes->pdata[i - 2],
                       "dsn|filedsn|server|servername|host|hostname|"
                       "address|dbcname|port|socket|database|db|dbname|dbq"))

@@ -56,12 +56,14 @@ bool dk_odbc_query(DkDb *db, DkQuery *query, GError **error)
         return SQL_SUCCEEDED(SQLEndTran(SQL_HANDLE_DBC, odbc->handle, SQL_COMMIT)) ||
                dk_odbc_fail(odbc, SQL_HANDLE_DBC, odbc->handle, error);
     }
-    g_autofree DkOdbcParameter *parameters = g_new0(DkOdbcParameter, query->parameter_count);
+    g_auto(DkBuffer) parameters = {0};
     for (size_t i = 0; i < query->parameter_count; i++)
-        parameters[i].value = query->parameters[i];
+        *dk_buffer_push(&parameters, DkOdbcParameter) =
+            (DkOdbcParameter){.value = query->parameters[i]};
     g_autofree char *exact = NULL;
     bool done = make_exact(&statement, query, &exact, error) &&
-                dk_odbc_execute(&statement, exact ? exact : query->sql, parameters,
+                dk_odbc_execute(&statement, exact ? exact : query->sql,
+                                dk_buffer_items(&parameters, DkOdbcParameter),
                                 query->parameter_count, error) &&
                 dk_odbc_receive(&statement, query, exact != NULL, error);
     follow_transaction(odbc, query->sql, done);

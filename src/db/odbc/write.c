@@ -135,15 +135,15 @@ static bool write_by_key(DkOdbcBatch *batch, const DkShape *shape, DkValue *cons
     const DkTable *table = shape->table;
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autofree DkValue **distinct = g_new(DkValue *, count);
+    g_auto(DkBuffer) distinct = {0};
     g_auto(DkBuffer) bytes = {0};
-    size_t kept = 0;
     for (size_t i = 0; i < count; i++, bytes.length = 0) {
         dk_row_encode(rows[i] + table->columns.count, table->locator.count, &bytes);
         if (g_hash_table_add(seen, g_bytes_new(bytes.data, bytes.length)))
-            distinct[kept++] = rows[i];
+            *dk_buffer_push(&distinct, DkValue *) = rows[i];
     }
-    if (!write_rows(batch, shape, distinct, kept, affected, error))
+    if (!write_rows(batch, shape, dk_buffer_items(&distinct, DkValue *),
+                    dk_buffer_count(&distinct, DkValue *), affected, error))
         return false;
     return *affected <= (int64_t)count || table->has_triggers ||
            dk_fail(error,
