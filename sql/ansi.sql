@@ -27,6 +27,7 @@
 -- exact_value        a column, as text that the driver cannot alter
 -- time_value         a date or timestamp column, in the form that is quickest to read
 -- bits_value         a column of bits, as a number
+-- packed_row         a row as one value, from packed_value, packed_number and packed_text
 -- loses_text         1 where a column of a collation would replace some of the characters
 -- own_numbers        lets an insert fill an identity column, or ends that
 -- no_table           what follows a SELECT of values alone

@@ -117,6 +117,18 @@ CONCAT({column})
 -- name: bits_value
 {column} + 0
 
+-- name: packed_row
+CONCAT_WS(CAST(X'FF' AS BINARY), {values})
+
+-- name: packed_value
+IFNULL({column}, CAST(X'FE' AS BINARY))
+
+-- name: packed_number
+IFNULL({column} + 0, CAST(X'FE' AS BINARY))
+
+-- name: packed_text
+IFNULL(CONVERT({column} USING utf8mb4), CAST(X'FE' AS BINARY))
+
 -- name: key_text
 -- In another collation than the column's, a value could not use its index.
 CONVERT({value} USING {character_set}) COLLATE {collation}

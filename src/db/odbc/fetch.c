@@ -144,6 +144,19 @@ static double shortest_single(double real)
     return real;
 }
 
+DkValue dk_odbc_read_text(const DkType *type, const char *text, size_t length, DkArena *arena)
+{
+    DkValue value = dk_bytes(DK_TEXT, text, length);
+    int64_t integer;
+    if (!dk_kind_is_number(type->kind))
+        return value;
+    if (type->kind == DK_INTEGER && dk_integer_read_plain(text, length, &integer))
+        return dk_integer(integer);
+    /* Drivers write such numbers as .5 and 007. */
+    dk_convert(&(DkConverter){.type.kind = type->kind, .declared = true}, &value, arena);
+    return type->has_scale ? value : dk_value_canonical(value);
+}
+
 static DkValue value_of(const Cell *cell, const char *data, size_t length, DkArena *arena)
 {
     DkValue value = {.kind = cell->type->kind};
@@ -161,14 +174,8 @@ static DkValue value_of(const Cell *cell, const char *data, size_t length, DkAre
     case SQL_C_WCHAR:
         return dk_odbc_decode(data, length, arena);
     default:
-        break;
+        return dk_odbc_read_text(cell->type, data, length, arena);
     }
-    value = dk_bytes(DK_TEXT, data, length);
-    if (!dk_kind_is_number(cell->type->kind))
-        return value;
-    /* Drivers write such numbers as .5 and 007. */
-    dk_convert(&(DkConverter){.type.kind = cell->type->kind, .declared = true}, &value, arena);
-    return cell->type->has_scale ? value : dk_value_canonical(value);
 }
 
 static bool read_row(Fetcher *fetcher, size_t row, DkValue *values, GError **error)

@@ -143,6 +143,9 @@ bool dk_odbc_describe(DkOdbcStatement *statement, DkSchema *columns, GError **er
 bool dk_odbc_fetch(DkOdbcStatement *statement, const DkSchema *columns, bool is_exact,
                    const DkQuery *query, GError **error);
 
+/* A number as its column's kind, and anything else as the text that it is. */
+DkValue dk_odbc_read_text(const DkType *type, const char *text, size_t length, DkArena *arena);
+
 /* catalogue.c */
 
 GPtrArray *dk_odbc_catalogue(DkDb *db, const DkTable *table, const char *section, GError **error);

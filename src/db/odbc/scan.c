@@ -1,10 +1,12 @@
 #include "db/odbc/batch.h"
 
+#include "db/odbc/packing.h"
 #include "db/table.h"
 
 enum {
     FIRST_PAGE_ROWS = 1024,
     PAGE_BYTES = 4 * 1024 * 1024,
+    CELL_BYTES = 16,
     LONGEST_SORTED_TEXT = 768,
 };
 
@@ -55,6 +57,9 @@ static bool scan_wanted(DkOdbcBatch *batch, const DkScan *scan, GString *sql, GE
 /* A driver that holds a whole result in memory is given the table a page at a time. */
 typedef struct {
     const DkScan *scan;
+    DkSchema columns;
+    DkValue *unpacked; /* NULL unless rows come packed */
+    DkArena row_text;
     DkIndexes key; /* where each part of the primary key is in a result row */
     size_t limit;
     size_t rows; /* of this page */
@@ -81,7 +86,13 @@ static bool take_paged(void *context, DkValue *row, size_t width, GError **error
 {
     Pager *pager = context;
     for (size_t i = 0; i < width; i++)
-        pager->bytes += 8 + (dk_value_has_text(&row[i]) ? row[i].length : 0);
+        pager->bytes += CELL_BYTES + (dk_value_has_text(&row[i]) ? row[i].length : 0);
+    if (pager->unpacked) {
+        dk_arena_reset(&pager->row_text);
+        if (!dk_odbc_unpack(&pager->columns, row, pager->unpacked, &pager->row_text, error))
+            return false;
+        row = pager->unpacked;
+    }
     if (++pager->rows == pager->limit) {
         dk_arena_reset(&pager->arena);
         pager->last = dk_arena_alloc(&pager->arena, pager->key.count * sizeof *row);
@@ -105,20 +116,29 @@ static void append_after(DkOdbcBatch *batch, GString *sql, const DkValue *last)
     g_string_append_c(sql, ')');
 }
 
-static void select_key(Pager *pager, const DkOdbc *odbc, GString *sql)
+/* Selects the scan's columns, and any part of the key that they lack. */
+static void select_paged(Pager *pager, const DkOdbc *odbc, GString *sql)
 {
+    const DkTable *table = pager->scan->table;
     const DkSchema *select = pager->scan->select;
-    const DkSchema *key = &pager->scan->table->locator;
-    for (size_t i = 0, width = select->count; i < key->count; i++) {
+    DkSchema *all = &pager->columns;
+    for (size_t i = 0; i < select->count; i++)
+        dk_schema_add_copy(all, dk_table_own_column(table, &select->columns[i]));
+    for (size_t i = 0; i < table->locator.count; i++) {
+        const DkColumn *part = dk_table_own_column(table, &table->locator.columns[i]);
         size_t place = 0;
-        while (place < select->count &&
-               !g_str_equal(select->columns[place].sql, key->columns[i].sql))
+        while (place < all->count && !g_str_equal(all->columns[place].sql, part->sql))
             place++;
-        if (place == select->count) {
-            append_column(odbc, sql, &key->columns[i]);
-            place = width++;
+        if (place == all->count) {
+            append_column(odbc, sql, part);
+            dk_schema_add_copy(all, part);
         }
         dk_indexes_add(&pager->key, (int)place);
+    }
+    g_autofree char *packed = dk_odbc_pack(odbc->db.dialect, all);
+    if (packed) {
+        g_string_printf(sql, "SELECT %s", packed);
+        pager->unpacked = g_new(DkValue, all->count);
     }
 }
 
@@ -129,7 +149,7 @@ static bool read_pages(DkOdbcBatch *batch, Pager *pager, GString *sql, GError **
     g_autoptr(GString) order = g_string_new(NULL);
     dk_sql_columns(order, &table->locator, NULL);
     dk_odbc_batch_add_keys(batch, &table->locator, 0);
-    select_key(pager, odbc, sql);
+    select_paged(pager, odbc, sql);
     append_source(sql, pager->scan);
     for (size_t start = sql->len;; g_string_truncate(sql, start)) {
         if (pager->last)
@@ -156,6 +176,9 @@ static bool scan_pages(DkOdbcBatch *batch, const DkScan *scan, GString *sql, GEr
     dk_odbc_statement_clear(&batch->statement);
     if (needs_snapshot)
         dk_db_rollback(db);
+    dk_schema_clear(&pager.columns);
+    g_free(pager.unpacked);
+    dk_arena_clear(&pager.row_text);
     dk_indexes_clear(&pager.key);
     dk_arena_clear(&pager.arena);
     return done;

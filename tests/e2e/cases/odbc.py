@@ -167,6 +167,22 @@ def text_that_looks_like_sql_stays_text(w):
 
 
 @case("mariadb")
+def pages_miss_no_row(w):
+    w.sql(
+        """create table s (code varchar(9) character set latin1, id decimal(30, 1), n int(5) zerofill,
+      note text character set latin1, flag bit(1), primary key (code, id));
+      insert into s select elt(seq % 3 + 1, 'a', 'B', 'ÿ'), 1e0 * seq + 0.5, seq,
+      elt(seq % 4 + 1, 'þ', '', 'ÿ€'), seq % 2 from seq_1_to_12000"""
+    )
+    for _ in range(2):
+        origin = ("--source", w.db.url, "--source-table", "s")
+        result = w.tool("load", *origin, "--table", "t", "--mode", "sync", "--key", "code,id")
+    counts(result, read=12000, unchanged=12000, deleted=0)
+    columns = "select code, id, n + 0, note, flag + 0"
+    assert w.rows(f"{columns} from t order by id") == w.rows(f"{columns} from s order by id")
+
+
+@case("mariadb")
 def bits_and_scaled_floats_are_numbers(w):
     w.sql("create table t (id integer primary key, mask bit(9), a float(7, 2), b double(9, 3))")
     w.load("id,mask,a,b\n1,5,1.236,1.2366\n", "upsert", *KEY)
