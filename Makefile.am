@@ -11,9 +11,13 @@ nodist_libdimkit_a_SOURCES = resources.c
 
 embedded = \
 	templates/starter/config.xml \
+	templates/starter/data/categories.csv \
 	templates/starter/data/customers.csv \
 	templates/starter/data/customers_day2.csv \
-	templates/starter/dimkit.yml
+	templates/starter/data/products.csv \
+	templates/starter/data/sales.csv \
+	templates/starter/dimkit.yml \
+	templates/starter/year_to_date.sql
 
 resources.c: $(embedded) build-aux/embed Makefile
 	$(AM_V_GEN)$(srcdir)/build-aux/embed $(srcdir) $(embedded) >$@.new && mv $@.new $@
