@@ -23,7 +23,7 @@ resources.c: $(embedded) build-aux/embed Makefile
 	$(AM_V_GEN)$(srcdir)/build-aux/embed $(srcdir) $(embedded) >$@.new && mv $@.new $@
 
 CLEANFILES = resources.c
-EXTRA_DIST = $(embedded) autogen.sh build-aux/embed
+EXTRA_DIST = $(embedded) autogen.sh build-aux/embed CHANGELOG.md LICENSE README.md dims docs templates
 
 # Each tool is the one program under its own name.
 tools = init run check date periods load scd delta lookup sql runs state
@@ -31,6 +31,21 @@ tools = init run check date periods load scd delta lookup sql runs state
 install-exec-hook:
 	cd "$(DESTDIR)$(bindir)" && for tool in $(tools); do \
 		rm -f dimkit-$$tool$(EXEEXT) && $(LN_S) dimkit$(EXEEXT) dimkit-$$tool$(EXEEXT) || exit; done
+
+# These are installed whole, so that a new page or template needs no entry here.
+data_folders = dims templates/config templates/schedule
+doc_DATA = CHANGELOG.md LICENSE README.md
+
+install-data-local:
+	for folder in $(data_folders); do $(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/$$folder" && \
+		$(INSTALL_DATA) $(srcdir)/$$folder/* "$(DESTDIR)$(pkgdatadir)/$$folder" || exit; done
+	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs"
+	$(INSTALL_DATA) $(srcdir)/docs/*.md "$(DESTDIR)$(docdir)/docs"
+
+uninstall-local:
+	for folder in $(data_folders); do for file in $(srcdir)/$$folder/*; do \
+		rm -f "$(DESTDIR)$(pkgdatadir)/$$folder/$${file##*/}"; done; done
+	for file in $(srcdir)/docs/*.md; do rm -f "$(DESTDIR)$(docdir)/docs/$${file##*/}"; done
 
 uninstall-hook:
 	for tool in $(tools); do rm -f "$(DESTDIR)$(bindir)/dimkit-$$tool$(EXEEXT)"; done
