@@ -240,3 +240,52 @@ def check_finds_a_wrong_lookup(w):
     has(w.stderr, "nope")
     sales(w, "ticket,who\n1,1\n", "{in-table: d, on: [who=id], mis: drop}", exits=REFUSED)
     has(w.stderr, "job.yml:2", "mis")
+
+
+@case()
+def member_is_inferred_once_over_many_batches(w):
+    w.scd("id,city\n1,Oslo\n", T1)
+    rows = "".join(f"{i},{i % 50},{'x' * 400}\n" for i in range(6000))
+    lookups = "{in-table: d, on: [who=id], miss: infer, cache: 3}"
+    sales(w, "ticket,who,pad\n" + rows, lookups, more="ignore: pad,")
+    same(len(w.history("id")), 50)
+    same(w.rows("select count(*) from facts join d using (d_sk) where who = id"), ["6000"])
+
+
+@case()
+def members_that_differ_in_case_are_inferred_apart(w):
+    w.scd("id,city\nab,Oslo\n", T1)
+    for _ in range(2):
+        sales(
+            w,
+            "ticket,who\n1,AB\n2,ab\n3,Ab\n",
+            "{in-table: d, on: [who=id], miss: infer, cache: none}",
+        )
+    same(w.rows("select id from facts join d using (d_sk) order by ticket"), ["AB", "ab", "Ab"])
+    same(len(w.history("id")), 3)
+
+
+@case()
+def foreign_keys_to_new_members_hold(w):
+    w.scd("id,city\n1,Oslo\n", T1)
+    w.sql(
+        "create table facts (ticket integer primary key, who integer, qty integer check (qty > 0),"
+        " d_sk bigint not null, foreign key (d_sk) references d (d_sk))"
+    )
+    sales(
+        w,
+        "ticket,who,qty\n1,8,1\n2,9,0\n3,9,1\n",
+        "{in-table: d, on: [who=id], miss: infer}",
+        exits=REJECTS,
+    )
+    same(w.errors(), ["3|constraint"])
+    same(w.rows("select id from facts join d using (d_sk) order by ticket"), ["8", "9"])
+
+
+@case()
+def junk_dimension_takes_new_kinds_of_value_and_keeps_its_keys(w):
+    junk = "{in-table: junk, on: [gift, rate], null-keys: match, miss: insert}"
+    sales(w, "ticket,gift,rate\n1,,0.5\n", junk)
+    sales(w, "ticket,gift,rate\n2,box,0.50\n3,,0.50\n", junk)
+    first, second, third = w.rows("select junk_sk from facts order by ticket")
+    same((first == third, first == second), (True, False))

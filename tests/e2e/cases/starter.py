@@ -16,8 +16,13 @@ def configure(w):
 
 
 def start(w):
+    """The starter project on this warehouse, with one year of its calendar."""
     w.run("init", ".")
     configure(w)
+    job = (w.folder / "dimkit.yml").read_text()
+    w.file(
+        job.replace("2024-01-01", "2026-01-01").replace("2032-12-31", "2026-12-31"), "dimkit.yml"
+    )
 
 
 def contents(folder):

@@ -201,3 +201,22 @@ def ignored_column_can_be_the_watermark(w):
     copy(w, "--ignore", "seen")
     counts(copy(w, "--ignore", "seen"), read=1)
     same(w.rows("select * from t order by id"), ["1|a", "2|a"])
+
+
+@case()
+def mark_is_kept_in_the_clock_of_the_source(w):
+    source(w, "(1, '2026-02-01 12:00:00', 'a')")
+    zones = ("--timezone", "America/Lima", "--target-timezone", "Asia/Tokyo")
+    copy(w, *zones)
+    w.sql("insert into s values (2, '2026-02-01 12:00:01', 'a'), (3, '2026-02-01 11:59:59', 'a')")
+    counts(copy(w, *zones), read=2, inserted=1)
+
+
+@case()
+def renamed_and_filtered_rows(w):
+    w.sql(
+        f"create table s (id integer, changed {w.timestamp}); insert into s values (1, '{T1}'), (2, '{T2}'), (3, '{T3}');"
+    )
+    words = ("--rename", "changed=seen", "--filter", "id <> 3")
+    counts(copy(w, *words), inserted=2, filtered=1)
+    counts(copy(w, *words), inserted=0, unchanged=1)
