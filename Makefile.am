@@ -26,7 +26,7 @@ CLEANFILES = resources.c
 EXTRA_DIST = $(embedded) autogen.sh build-aux/embed CHANGELOG.md LICENSE README.md dims docs templates
 
 # Each tool is the one program under its own name.
-tools = init run check date periods load scd delta lookup sql runs state
+tools = init run check date periods load scd delta lookup verify history sql runs state
 
 install-exec-hook:
 	cd "$(DESTDIR)$(bindir)" && for tool in $(tools); do \
