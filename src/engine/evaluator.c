@@ -30,6 +30,10 @@ static double stand_in_for(DkEvaluator *evaluator, DkValue decimal)
     double real = dk_decimal_to_float(decimal.text, decimal.length);
     if (decimal.length <= DBL_DIG)
         return real;
+    DkValue shortest = dk_float(real);
+    dk_convert_stored(&(DkType){.kind = DK_DECIMAL}, &shortest, &evaluator->arena);
+    if (shortest.length <= DBL_DIG && dk_value_compare(&decimal, &shortest) != 0)
+        real = nextafter(real, dk_value_compare(&decimal, &shortest) * INFINITY);
     for (size_t i = 0; i < dk_buffer_count(&evaluator->stand_ins, StandIn); i++) {
         const StandIn *known = dk_buffer_items(&evaluator->stand_ins, StandIn) + i;
         int order = dk_value_compare(&decimal, &known->decimal);
@@ -80,7 +84,7 @@ static void compute(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_valu
     DkValue right;
     if (!read_operand(call, arguments[0], &left) || !read_operand(call, arguments[1], &right))
         return;
-    if (function->operation == '/' &&
+    if (strchr("/%", function->operation) &&
         dk_value_equal(&right, &(DkValue){.text = "0", .length = 1, .kind = DK_DECIMAL}))
         return; /* NULL, as in SQLite */
     char *text = dk_arena_alloc(&function->evaluator->arena, DK_EXACT_SIZE);
@@ -140,7 +144,7 @@ DkEvaluator *dk_evaluator_new(void)
         {"decimal_add", compute, 2, '+'},       {"decimal_sub", compute, 2, '-'},
         {"decimal_mul", compute, 2, '*'},       {"decimal_div", compute, 2, '/'},
         {"decimal_round", round_exactly, 1, 0}, {"decimal_round", round_exactly, 2, 0},
-        {"decimal_text", as_digits, 1, 0},
+        {"decimal_mod", compute, 2, '%'},       {"decimal_text", as_digits, 1, 0},
     };
     DkEvaluator *evaluator = g_new0(DkEvaluator, 1);
     evaluator->statements = g_ptr_array_new_with_free_func(finalize);

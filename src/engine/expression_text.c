@@ -1,6 +1,9 @@
 #include "engine/expression_text.h"
 
 #include "db/script.h"
+#include "row/number.h"
+
+#include <float.h>
 
 enum {
     DEEPEST = 100,
@@ -127,9 +130,25 @@ static void wrap(Parser *parser, size_t start, const char *function)
     g_string_append(parser->sql, ") ");
 }
 
+static bool is_long_decimal(const Parser *parser)
+{
+    size_t point = dk_decimal_point(parser->at, parser->length);
+    return point > 0 && parser->length > (point == parser->length ? 18 : DBL_DIG);
+}
+
+/* SQLite would read it as a double. */
+static void copy_long_decimal(Parser *parser)
+{
+    g_string_append_printf(parser->sql, "decimal_add('%.*s', 0) ", (int)parser->length, parser->at);
+    advance(parser);
+}
+
 static void read_operand(Parser *parser)
 {
     size_t start = parser->sql->len;
+    bool negates = false;
+    for (; parser->exact && is_sign(parser, "+-"); advance(parser))
+        negates ^= *parser->at == '-';
     while (is_sign(parser, "+-~"))
         copy_token(parser);
     bool is_name = (is_name_character(*parser->at) && !g_ascii_isdigit(*parser->at)) ||
@@ -145,8 +164,12 @@ static void read_operand(Parser *parser)
              !is_word(parser, "null true false current_date current_time current_timestamp") &&
              parser->write_column(parser->context, name, parser->sql))
         advance(parser);
+    else if (parser->exact && is_long_decimal(parser))
+        copy_long_decimal(parser);
     else
         copy_token(parser);
+    if (negates)
+        wrap(parser, start, "decimal_sub(0, ");
     if (parser->in_text_call && parser->exact)
         wrap(parser, start, "decimal_text(");
 }
@@ -169,9 +192,9 @@ static void read_concatenation(Parser *parser)
 /* One level of arithmetic, from left to right. */
 static void read_chain(Parser *parser, const char *signs, void (*read_part)(Parser *parser))
 {
-    static const char all_signs[] = "+-*/";
+    static const char all_signs[] = "+-*/%";
     static const char *const functions[] = {"decimal_add(", "decimal_sub(", "decimal_mul(",
-                                            "decimal_div("};
+                                            "decimal_div(", "decimal_mod("};
     size_t start = parser->sql->len;
     read_part(parser);
     while (is_sign(parser, signs)) {

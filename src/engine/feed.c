@@ -222,6 +222,9 @@ void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destinat
         last->source_zone = NULL; /* the first step has left it */
     field->passes_text = field->step_count == 1 && destination->kind == DK_TEXT &&
                          dk_convert_plain_text(last, &(DkValue){.kind = DK_TEXT});
+    last->keeps_nan = field->type.kind == DK_DECIMAL &&
+                      g_strcmp0(field->type.native, "numeric") == 0 &&
+                      field->type.native == destination->native;
     field->steps[0].declared = field->declared && dk_kind_is_number(field->type.kind);
     for (size_t i = 0; i < field->step_count; i++)
         field->steps[i].spelling =

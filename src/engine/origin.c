@@ -45,6 +45,14 @@ bool dk_origin_check(const DkOptions *options, const DkConfiguration *configurat
     }
     if (selections == 0 && !dk_reference_is_connection(configuration, place))
         return true;
+    g_autofree char *path = dk_path_resolve(options->folder, place);
+    if (!dk_reference_is_connection(configuration, place) &&
+        g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        return dk_options_refuse(options, names->place, error,
+                                 "--%s and --%s need a connection, and %s is a file; a SQLite "
+                                 "database is written sqlite:PATH",
+                                 names->table, names->query, place);
+    }
     if (!dk_reference_check(configuration, place, error))
         return dk_options_locate(options, names->place, error);
     return selections == 1 || dk_options_refuse(options, names->place, error,
@@ -55,6 +63,14 @@ bool dk_origin_check(const DkOptions *options, const DkConfiguration *configurat
 bool dk_origin_is_database(const DkOptions *options, const DkOriginOptions *names)
 {
     return dk_option_given(options, names->table) || dk_option_given(options, names->query);
+}
+
+bool dk_origin_check_reads(const char *sql, const char *option, GError **error)
+{
+    return !dk_statement_starts_with(
+               sql,
+               "insert update delete merge replace truncate create alter drop commit rollback") ||
+           dk_fail(error, "--%s must only read; changes belong in an sql step", option);
 }
 
 bool dk_origin_query(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
@@ -78,7 +94,7 @@ bool dk_origin_query(DkStep *step, const DkOptions *options, const DkOriginOptio
     if (statements->len != 1)
         return dk_fail(error, "--%s must be one statement, not %u", names->query, statements->len);
     query->select = g_strdup(g_array_index(statements, DkStatement, 0).sql);
-    return true;
+    return dk_origin_check_reads(query->select, names->query, error);
 }
 
 void dk_origin_query_clear(DkOriginQuery *query)
@@ -138,9 +154,17 @@ static bool read_rows(const DkOriginQuery *query, const char *where, Drain *drai
     g_autofree char *sql = where ? dk_sql_section(query->db->dialect, "narrow", "select",
                                                   query->select, "where", where, NULL)
                                  : g_strdup(query->select);
-    return dk_db_query(query->db,
-                       &(DkQuery){sql, .columns = columns, .on_row = keep_row, .context = drain},
-                       error);
+    DkDb *db = query->db;
+    /* Whatever a query does besides returning rows is undone. */
+    bool is_nested = db->driver->in_transaction(db);
+    if (is_nested ? !dk_db_run(db, error, "savepoint", NULL) : !dk_db_begin_reading(db, error))
+        return false;
+    bool done = dk_db_query(
+        db, &(DkQuery){sql, .columns = columns, .on_row = keep_row, .context = drain}, error);
+    if (is_nested)
+        return done && dk_db_run(db, error, "undo", NULL);
+    dk_db_rollback(db);
+    return done;
 }
 
 DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const char *where,

@@ -19,6 +19,9 @@ bool dk_origin_check(const DkOptions *options, const DkConfiguration *configurat
 
 bool dk_origin_is_database(const DkOptions *options, const DkOriginOptions *names);
 
+/* Fails for a statement that is plainly meant to write. */
+bool dk_origin_check_reads(const char *sql, const char *option, GError **error);
+
 /* The SELECT of a database origin, and a name for it that holds no password. */
 typedef struct {
     DkDb *db;

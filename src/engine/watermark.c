@@ -204,8 +204,12 @@ bool dk_watermark_filter(DkWatermark *watermark, const DkTarget *target, GError 
     DkFeed *feed = target->feed;
     if (!watermark->source)
         return true;
-    const DkField *field =
-        dk_feed_require(feed, dk_option_text(feed->options, "watermark"), "watermark", error);
+    const char *name = dk_option_text(feed->options, "watermark");
+    int cell = dk_feed_find(feed, name) ? -1 : dk_schema_find(&feed->source->schema, name);
+    DkField ignored = {(char *)name, .cell = (size_t)cell};
+    if (cell >= 0 && !feed->source->untyped)
+        ignored.type = feed->source->schema.columns[cell].type;
+    const DkField *field = cell >= 0 ? &ignored : dk_feed_require(feed, name, "watermark", error);
     if (!field)
         return false;
     /* The old rows still have their say in how the other columns are written. */

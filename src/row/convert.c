@@ -97,9 +97,14 @@ static long magnitude(const DkValue *value, size_t point)
 static DkMisfit to_decimal(const DkConverter *converter, DkValue *value, DkArena *arena)
 {
     const DkType *type = &converter->type;
+    if (converter->keeps_nan && value->kind == DK_TEXT)
+        return DK_FITS;
     DkMisfit misfit = as_decimal(converter, value, arena);
     if (misfit)
         return misfit;
+    if (type->refuses_fraction &&
+        memchr(value->text, '.', dk_decimal_trimmed_length(value->text, value->length)))
+        return DK_HAS_FRACTION;
     if (type->has_scale) {
         size_t point = dk_decimal_point(value->text, value->length);
         if (type->scale < 0 || value->length > point + 1 + (size_t)type->scale) {
@@ -469,6 +474,9 @@ char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *valu
         [DK_NOT_A_WORD] = "is not a change flag; --flags names other words than I, U and D",
     };
     g_autofree char *quoted = dk_value_quote(value);
+    if (misfit == DK_NOT_A_DATE &&
+        g_regex_match_simple("^\"\\d{4}-\\d\\d-\\d\\d( [\\d:]{8})?\"$", quoted, 0, 0))
+        return g_strdup_printf("%s is not on the calendar", quoted);
     if (misfit == DK_TOO_LONG) {
         return g_strdup_printf("%s is longer than the column's %" PRId64 " %s", quoted,
                                type->length, type->kind == DK_BINARY ? "bytes" : "characters");

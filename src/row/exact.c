@@ -87,6 +87,12 @@ static bool divide(Digits dividend, Digits divisor, Exact *quotient)
     return true;
 }
 
+static bool take_remainder(Digits dividend, Digits divisor, Digits *remainder)
+{
+    *remainder = divisor == 0 || divisor == -1 ? 0 : dividend % divisor;
+    return divisor != 0;
+}
+
 size_t dk_exact_compute(char operation, const char *one, size_t one_length, const char *other,
                         size_t other_length, char *out)
 {
@@ -103,6 +109,8 @@ size_t dk_exact_compute(char operation, const char *one, size_t one_length, cons
         fits = !__builtin_sub_overflow(left.digits, right.digits, &result.digits);
     else if (operation == '*')
         fits = !__builtin_mul_overflow(left.digits, right.digits, &result.digits);
+    else if (operation == '%')
+        fits = take_remainder(left.digits, right.digits, &result.digits);
     else
         fits = divide(left.digits, right.digits, &result);
     return fits && result.places <= MOST_PLACES ? write_exact(result, out) : 0;

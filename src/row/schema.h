@@ -20,11 +20,12 @@ typedef struct {
     bool padded;          /* CHAR: trailing spaces do not count */
     bool single;          /* a 32-bit float */
     bool held_as_float;   /* a decimal column that stores doubles, as SQLite's do */
-    bool refuses_nan;     /* a float column that would store NaN as NULL */
-    bool empty_is_null;   /* as in Oracle */
-    const char *native;   /* interned: the database's name for the type, without its limits */
-    const char *declared; /* interned: with its limits, for DK_OTHER */
-    const char *dialect;  /* whose `declared` any database of that dialect knows, or NULL */
+    bool refuses_fraction; /* an integer column too wide for 64 bits */
+    bool refuses_nan;      /* a float column that would store NaN as NULL */
+    bool empty_is_null;    /* as in Oracle */
+    const char *native;    /* interned: the database's name for the type, without its limits */
+    const char *declared;  /* interned: with its limits, for DK_OTHER */
+    const char *dialect;   /* whose `declared` any database of that dialect knows, or NULL */
 } DkType;
 
 typedef struct {

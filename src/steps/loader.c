@@ -72,10 +72,8 @@ static bool delete_all(Loader *loader, GError **error)
         return false;
     if (loader->replaced == 0 || !dk_step_writes(target->step))
         return true;
-    g_autofree char *sql = g_strdup_printf("DELETE FROM %s%s%s", target->table->sql,
-                                           scope ? " WHERE " : "", scope ? scope : "");
     g_autoptr(GError) cause = NULL;
-    return dk_db_query(db, &(DkQuery){.sql = sql}, &cause) ||
+    return dk_table_delete(db, target->table, scope, &cause) ||
            dk_fail_as(error, cause->code, "cannot empty %s: %s%s", target->table->label,
                       cause->message,
                       cause->code == DK_ERROR_ROW_REFERENCE

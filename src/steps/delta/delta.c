@@ -98,6 +98,12 @@ static bool compare(void *context, GError **error)
     step->source_name = g_strdup(delta->feeds[1]->source->name);
     if ((path || !target) && !dk_step_open_output(step, &delta->csv, error))
         return false;
+    if (target && target->table->exists &&
+        dk_schema_find(&target->table->columns, "change_type") < 0)
+        return dk_fail(error,
+                       "%s has no column change_type, so it is not a table of changes that may be "
+                       "emptied; choose another --table",
+                       step->table_name);
     g_autoptr(DkSource) rows = NULL;
     return dk_difference_write(delta->feeds[0], delta->feeds[1], &delta->csv, target ? &rows : NULL,
                                error) &&

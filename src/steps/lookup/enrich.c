@@ -98,6 +98,15 @@ static void tally(void *context, const DkParcel *parcel)
 
 static bool locate(const DkLookup *lookup, GError **error)
 {
+    /* The remedies for a file that is looked in are the options that start with --in. */
+    if (*error && lookup->in_feed &&
+        g_str_has_prefix((*error)->message, lookup->in_feed->source->name)) {
+        g_autoptr(GRegex) remedy =
+            g_regex_new("--(?=null\\b|date-format|decimal-mark|encoding|types|delimiter)",
+                        G_REGEX_RAW, 0, NULL);
+        g_autofree char *message = (*error)->message;
+        (*error)->message = g_regex_replace_literal(remedy, message, -1, 0, "--in-", 0, NULL);
+    }
     return lookup->options != lookup->step->options &&
            dk_fail_within(error, "the lookup on line %d: ", lookup->options->line);
 }

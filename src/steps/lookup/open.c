@@ -43,6 +43,8 @@ static bool open_join(DkLookup *lookup, GError **error)
     size_t count = fields ? g_strv_length((char **)fields) : 0;
     size_t marks;
     g_free(dk_statement_number_parameters(lookup->db->dialect, lookup->join, &marks));
+    if (!dk_origin_check_reads(lookup->join, "join", error))
+        return false;
     if (marks != count)
         return dk_fail(error, "--join has %zu ? marks, and --params names %zu fields", marks,
                        count);

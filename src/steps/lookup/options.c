@@ -3,6 +3,7 @@
 #include "config/values.h"
 #include "engine/expressions.h"
 #include "engine/origin.h"
+#include "engine/survey.h"
 #include "steps/scd/layout.h"
 #include "steps/tool.h"
 
@@ -56,6 +57,11 @@ const DkOptionGroup dk_lookup_options = {
          .of_part = true},
         {"in-encoding", DK_OPTION_TEXT, "NAME", "--encoding for it", .check = dk_check_encoding,
          .of_part = true},
+        {"in-null", DK_OPTION_LIST, "TEXTS", "--null for it", .of_part = true},
+        {"in-date-format", DK_OPTION_REPEATED, "[COLUMN=]PATTERN", "--date-format for it",
+         .check = dk_check_date_format, .of_part = true},
+        {"in-decimal-mark", DK_OPTION_REPEATED, "[COLUMN=]MARK", "--decimal-mark for it",
+         .check = dk_check_decimal_mark, .of_part = true},
         {"in-delimiter", DK_OPTION_TEXT, "CHARACTER", "--delimiter for it",
          .check = dk_check_delimiter, .of_part = true},
         {0},

@@ -16,6 +16,7 @@ typedef struct {
     int64_t first_new; /* the time of the earliest new row: versions before it keep their place */
     int64_t number;    /* of the last version laid out */
     size_t stored_count;
+    bool only_deletes;
 } Replay;
 
 static int64_t day_of(const DkValue *time)
@@ -223,12 +224,16 @@ static void place_version(Replay *replay, DkVersion *version, int64_t start, int
                           bool is_first)
 {
     const DkHistoryRules *rules = replay->rules;
-    DkValue from = is_first && rules->first_valid_from.kind != DK_NULL && end > start
-                       ? rules->first_valid_from
-                       : dk_whole(replay->kind, start);
+
     bool is_open = end == DK_ENDLESS_FUTURE;
     bool keeps_start = !version->is_new && !version->fills_placeholder && start < replay->first_new;
     DkValue number = rules->version < 0 ? dk_null() : version->row[rules->version];
+    /* A deletion comes with the member's current version alone, which need not be its first. */
+    keeps_start |= is_first && replay->only_deletes && !version->is_new &&
+                   dk_version_start(rules, version->row) == start;
+    DkValue from = is_first && rules->first_valid_from.kind != DK_NULL && end > start
+                       ? rules->first_valid_from
+                       : dk_whole(replay->kind, start);
     if (keeps_start) {
         replay->number =
             dk_whole_number(&number) >= 0 ? dk_whole_number(&number) : replay->number + 1;
@@ -376,7 +381,8 @@ static void give_shared_values(const Replay *replay)
             bool changed =
                 role != DK_TYPE6 && set(version, attribute->column, value,
                                         role == DK_TYPE0 ? DK_TOUCHED_OWN : DK_TOUCHED_OVERWRITTEN);
-            changed |= set(version, attribute->companion, companion, DK_TOUCHED_OVERWRITTEN);
+            changed |= role >= DK_TYPE3 &&
+                       set(version, attribute->companion, companion, DK_TOUCHED_OVERWRITTEN);
             if (changed && !version->is_new && speaker->outcome == DK_HISTORY_UNCHANGED)
                 speaker->outcome = DK_HISTORY_UPDATED;
         }
@@ -385,7 +391,14 @@ static void give_shared_values(const Replay *replay)
 
 bool dk_history_replay(const DkHistoryRules *rules, DkMember *member, DkKind kind, DkArena *arena)
 {
-    Replay replay = {rules, member, arena, kind, DK_ENDLESS_FUTURE, 0, member->version_count};
+    Replay replay = {rules,
+                     member,
+                     arena,
+                     kind,
+                     DK_ENDLESS_FUTURE,
+                     0,
+                     member->version_count,
+                     .only_deletes = false};
     size_t open_count = 0;
     bool adds_rows = false;
     for (size_t i = 0; i < member->version_count; i++)
@@ -398,6 +411,7 @@ bool dk_history_replay(const DkHistoryRules *rules, DkMember *member, DkKind kin
     }
     if (open_count > 1 && adds_rows)
         return false;
+    replay.only_deletes = !adds_rows;
     add_stored_events(&replay);
     merge_events(member);
     lay_out_versions(&replay);
