@@ -22,6 +22,14 @@ def port(w):
     return re.search(r"(?:Port=|1:)(\d+)", w.db.url)[1]
 
 
+class OdbcWorld(World):
+    def start(self, *words, env=None, **options):
+        # psqlODBC leaks the description of a statement that is prepared but never run.
+        leaks = self.file("leak:psqlodbc\n", "leaks.txt")
+        known = {"LSAN_OPTIONS": f"suppressions={leaks}:print_suppressions=0"}
+        return super().start(*words, env={**known, **(env or {})}, **options)
+
+
 def through_odbc(w, options=""):
     """The same world, with dimkit reaching its warehouse through an ODBC driver."""
     db = copy.copy(w.db)
@@ -31,7 +39,7 @@ def through_odbc(w, options=""):
         place = f"Server=127.0.0.1;Port={port(w)};UID=postgres;Database=dw"
         db.url = f"odbc:Driver=PostgreSQL Unicode;{place}"
     db.url += options
-    return World(w.dimkit, w.folder, db)
+    return OdbcWorld(w.dimkit, w.folder, db)
 
 
 def through_ansi(w):
