@@ -319,8 +319,9 @@ def odbc_reads_what_libpq_reads(w):
       insert into s values (1, 0.1234567890123456789012345678901, 'infinity', '2026-03-04 10:00+02', true,
       'NaN', '{a,b}', '{"a": 1}', gen_random_uuid(), '\\x00ff'); create table t (like s)"""
     )
-    url = through_odbc(w).db.url
-    same(query(w, "select * from s", url), query(w, "select * from s"))
+    native, w = w.db.url, through_odbc(w)
+    url = w.db.url
+    same(query(w, "select * from s"), query(w, "select * from s", native))
     copy_table(w, url, "s", "sqlite:copy.db", "t", "--ignore", "ratio")
     copy_table(w, url, "s", url, "t")
     same(w.rows(TABLE), w.rows("select * from s"))
