@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -I$(srcdir)/src $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 $(WERROR)
-LDADD = libdimkit.a $(DEPS_LIBS) -lm
+LDADD = libdimkit.a $(DEPS_LIBS)
 
 bin_PROGRAMS = dimkit
 dimkit_SOURCES = src/tools/main.c

@@ -16,7 +16,7 @@ AC_PATH_PROG([PYTHON], [python3], [python3])
 PKG_CHECK_MODULES([DEPS],
   [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq odbc odbcinst icu-uc yaml-0.1 libxml-2.0 libxxhash >= 0.8])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing; see scripts/install-deps])])
-AC_SEARCH_LIBS([copysign], [m])
+AC_SEARCH_LIBS([nextafter], [m])
 # Warnings are for dimkit's own code.
 DEPS_CFLAGS=`echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g'`
 

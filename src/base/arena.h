@@ -35,5 +35,5 @@ static inline void *dk_arena_alloc(DkArena *arena, size_t size)
 static inline void *dk_arena_copy(DkArena *arena, const void *bytes, size_t size)
 {
     void *place = dk_arena_alloc(arena, size);
-    return size ? memcpy(place, bytes, size) : place;
+    return size && bytes ? memcpy(place, bytes, size) : place;
 }

@@ -87,6 +87,8 @@ bool dk_db_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t co
         !db->driver->write(db, shape, rows, count, &affected, error))
         return false;
     /* A trigger may divert or suppress a row on purpose. */
+    if (shape->table->has_triggers)
+        db->rows_diverted += MAX((int64_t)count - affected, 0);
     if (affected >= (int64_t)count || shape->table->has_triggers)
         return true;
     return dk_fail(error,

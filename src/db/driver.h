@@ -109,6 +109,7 @@ struct DkDb {
     bool lacks_savepoints; /* so a row that it refuses fails the step */
     bool holds_turn;       /* has taken a lock that the section `unlock` frees */
     int64_t lock_patience; /* microseconds */
+    int64_t rows_diverted; /* by triggers, of all that were written */
     char *refused_column;  /* what the last refusal of a row named, or NULL */
 };
 

@@ -33,14 +33,14 @@ static double stand_in_for(DkEvaluator *evaluator, DkValue decimal)
     DkValue shortest = dk_float(real);
     dk_convert_stored(&(DkType){.kind = DK_DECIMAL}, &shortest, &evaluator->arena);
     if (shortest.length <= DBL_DIG && dk_value_compare(&decimal, &shortest) != 0)
-        real = nextafter(real, dk_value_compare(&decimal, &shortest) * INFINITY);
+        real = nextafter(real, dk_value_compare(&decimal, &shortest) * HUGE_VAL);
     for (size_t i = 0; i < dk_buffer_count(&evaluator->stand_ins, StandIn); i++) {
         const StandIn *known = dk_buffer_items(&evaluator->stand_ins, StandIn) + i;
         int order = dk_value_compare(&decimal, &known->decimal);
         if (order == 0)
             return known->real;
         if (known->real == real)
-            real = nextafter(real, order * INFINITY);
+            real = nextafter(real, order * HUGE_VAL);
     }
     *dk_buffer_push(&evaluator->stand_ins, StandIn) = (StandIn){real, decimal};
     return real;

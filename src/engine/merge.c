@@ -1,5 +1,7 @@
 #include "engine/merge.h"
 
+#include "base/log.h"
+#include "base/text.h"
 #include "engine/guards.h"
 #include "engine/side.h"
 #include "engine/survey.h"
@@ -87,7 +89,15 @@ bool dk_merge(DkTarget *target, const DkPolicy *policy, GError **error)
     DkMerge merge = {target, policy, dk_fingerprint_seed(), .writer = dk_writer_new(target)};
     merge.locators.width = table->locator.count;
     merge.locators.spool.memory_limit = target->step->run->memory / 8;
+    DkDb *db = target->step->db;
+    db->rows_diverted = 0;
     bool done = run(&merge, error);
+    /* All of a view's rows are diverted, and that is its purpose. */
+    if (done && db->rows_diverted > 0 && !table->needs_care && table->locator.count > 0) {
+        dk_log(DK_LOG_WARNING,
+               "%s: a trigger dropped or diverted %s of the changes that are counted here",
+               table->label, dk_count_text(db->rows_diverted).text);
+    }
     dk_writer_free(merge.writer);
     dk_matcher_free(merge.matcher);
     dk_locators_clear(&merge.locators);

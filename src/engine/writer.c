@@ -203,12 +203,14 @@ static bool apply(Span span, GError **error)
 {
     DkStep *step = span.writer->target->step;
     g_autoptr(GError) refusal = NULL;
+    int64_t diverted = step->db->rows_diverted;
     if (dk_step_writes(step) ? dk_db_attempt(step->db, write_span, &span, &refusal)
                              : write_span(&span, &refusal)) {
         for (size_t i = 0; i < span.count; i++)
             step->counts[span.members[i].outcome] += !span.members[i].refused;
         return true;
     }
+    step->db->rows_diverted = diverted;
     if (!dk_error_is_about_a_row(refusal))
         return dk_fail_with(error, &refusal);
     if (span.count == 1)

@@ -42,7 +42,11 @@ static const DkTypeName types[] = {
 
 static DkType unsigned_64_bits(const char *native)
 {
-    return (DkType){.kind = DK_DECIMAL, .precision = 20, .has_scale = true, .native = native};
+    return (DkType){.kind = DK_DECIMAL,
+                    .precision = 20,
+                    .has_scale = true,
+                    .refuses_fraction = true,
+                    .native = native};
 }
 
 static DkType parse_type(const char *declared)

@@ -161,6 +161,7 @@ static void merge_events(DkMember *member)
             event.values = covering.values;
         if (event.origin != DK_EVENT_STORED)
             event.anchor = same ? same->anchor : NONE;
+        event.corrected = same && same->origin == DK_EVENT_STORED ? same->values : NULL;
         event.was_known = same && event.origin == DK_EVENT_NEW;
         event.was_deletion = event.origin == DK_EVENT_NEW ? !is_covered : event.is_deletion;
         *(same ? same : &member->events[kept++]) = event;
@@ -329,8 +330,9 @@ static void lay_out_versions(Replay *replay)
             int64_t until = run.end < end ? run.end->time : DK_ENDLESS_FUTURE;
             place_version(replay, version, run.first->time,
                           is_gap && !is_mark ? run.first->time : until, !run.previous);
-            was_corrected =
-                !is_untouched && (!is_gap || is_mark) && give_values(rules, version, &run);
+            was_corrected = !is_untouched &&
+                            (!is_gap || (is_mark && run.first->time >= replay->first_new)) &&
+                            give_values(rules, version, &run);
         }
         judge_events(replay, &run, version, was_corrected);
         run.previous = version ? version->row : run.previous;
@@ -339,7 +341,7 @@ static void lay_out_versions(Replay *replay)
 }
 
 /* The value that a type 3 column had before its last change. */
-static DkValue previous_value(const DkMember *member, const DkEvent *first, const DkEvent *last,
+static DkValue previous_value(const DkMember *member, const DkValue *oldest, const DkEvent *last,
                               const DkAttribute *attribute)
 {
     DkValue latest = own_value(last, attribute->column);
@@ -349,7 +351,10 @@ static DkValue previous_value(const DkMember *member, const DkEvent *first, cons
             return value;
     }
     /* Only a snapshot's version knows of a change before its own time. */
-    return first->origin == DK_EVENT_STORED ? first->values[attribute->companion] : dk_null();
+    if (!oldest)
+        return dk_null();
+    return oldest[dk_value_equal(&oldest[attribute->column], &latest) ? attribute->companion
+                                                                      : attribute->column];
 }
 
 /* Types 0, 1, 3 and 6 reach every version. */
@@ -360,19 +365,27 @@ static void give_shared_values(const Replay *replay)
     DkEvent *first = NULL;
     DkEvent *last = NULL;
     for (DkEvent *event = member->events; event < member->events + member->event_count; event++) {
-        first = first || event->is_deletion ? first : event;
+        /* A version that was closed as it opened has had its say in these columns. */
+        bool speaks =
+            !event->is_deletion || (event->origin == DK_EVENT_STORED && !rules->is_from_log);
+        first = first || !speaks ? first : event;
         last = event->is_deletion ? last : event;
     }
+    /* A log's correction replaces a row. A second snapshot at one instant still follows the first.
+     */
+    const DkValue *oldest = first && first->origin == DK_EVENT_STORED ? first->values : NULL;
+    if (first && first->origin == DK_EVENT_NEW && !rules->is_from_log)
+        oldest = first->corrected;
     for (const DkAttribute *attribute = rules->attributes;
-         first && attribute < attributes_end(rules); attribute++) {
+         last && attribute < attributes_end(rules); attribute++) {
         DkRole role = attribute->role;
-        if (role == DK_TYPE2 || role == DK_TYPE1_CURRENT)
+        if (role == DK_TYPE2 || role == DK_TYPE1_CURRENT || (role == DK_TYPE0 && oldest))
             continue;
         DkEvent *speaker = role == DK_TYPE0 ? first : last;
         DkValue value = role == DK_TYPE3 ? own_value(last, attribute->column)
                                          : speaker->values[attribute->column];
         DkValue companion =
-            role == DK_TYPE3 ? previous_value(member, first, last, attribute) : value;
+            role == DK_TYPE3 ? previous_value(member, oldest, last, attribute) : value;
         for (DkVersion *version = member->versions;
              version < member->versions + member->version_count; version++) {
             /* A new version has carried the others over. */

@@ -112,6 +112,7 @@ typedef struct {
     /* Private. */
     bool was_known;
     bool was_deletion;
+    const DkValue *corrected; /* the stored row whose time it took, or NULL */
     int anchor;
     int64_t stored_end;
 } DkEvent;
