@@ -6,28 +6,57 @@ enum {
     WRITE_SIZE = 128 * 1024
 };
 
-static inline void append_text(DkBuffer *out, const DkValue *value)
+typedef signed char Bytes __attribute__((vector_size(16)));
+typedef uint64_t Words __attribute__((vector_size(16)));
+
+/* The other delimiters too, so that no reader takes one of them for the file's own. Any control
+ * character stands in for the tab and the line ends. */
+static inline Words specials_in(uint64_t first, uint64_t second)
 {
-    /* The other delimiters too, so that no reader takes one of them for the file's own. */
-    static const bool special[256] = {
-        [','] = true, ['"'] = true, ['\n'] = true, ['\r'] = true,
-        [';'] = true, ['|'] = true, ['\t'] = true,
-    };
-    const char *text = value->text;
-    size_t length = value->length;
+    Bytes bytes = (Bytes)(Words){first, second};
+    return (Words)((bytes == ',') | (bytes == '"') | (bytes == ';') | (bytes == '|') |
+                   ((bytes & -32) == 0));
+}
+
+/* Copies text that is not empty, and says whether it has a special character. */
+static inline bool copy_and_check(char *place, const char *text, size_t length)
+{
+    uint64_t first;
+    uint64_t last;
+    Words found = {0};
+    if (length < sizeof(uint32_t)) {
+        place[0] = text[0];
+        place[length / 2] = text[length / 2];
+        place[length - 1] = text[length - 1];
+        first = last = (uint8_t)text[0] * UINT64_C(0x0101010101010000) |
+                       (uint64_t)(uint8_t)text[length / 2] << 8 | (uint8_t)text[length - 1];
+    } else if (length < sizeof(uint64_t)) {
+        uint32_t ends[2];
+        memcpy(&ends[0], text, sizeof *ends);
+        memcpy(&ends[1], text + length - sizeof *ends, sizeof *ends);
+        memcpy(place, &ends[0], sizeof *ends);
+        memcpy(place + length - sizeof *ends, &ends[1], sizeof *ends);
+        first = last = (uint64_t)ends[0] << 32 | ends[1];
+    } else {
+        memcpy(&last, text + length - sizeof last, sizeof last);
+        memcpy(place + length - sizeof last, &last, sizeof last);
+        first = last;
+        for (size_t i = 0; i + sizeof first < length; i += sizeof first) {
+            memcpy(&first, text + i, sizeof first);
+            memcpy(place + i, &first, sizeof first);
+            found |= specials_in(first, last);
+        }
+    }
+    found |= specials_in(first, last);
+    return (found[0] | found[1]) != 0;
+}
+
+static inline void append_text(DkBuffer *out, const char *text, size_t length)
+{
     size_t room = length * 2 + 2;
     char *place = dk_buffer_reserve(out, room);
-    bool quoted = length == 0 || text[0] == ' ' || text[length - 1] == ' ';
-    size_t i = 0;
-    for (const unsigned char *bytes = (const void *)text; i + 4 <= length; i += 4) {
-        quoted |= special[bytes[i]] | special[bytes[i + 1]] | special[bytes[i + 2]] |
-                  special[bytes[i + 3]];
-        memcpy(place + i, text + i, 4);
-    }
-    for (; i < length; i++) {
-        quoted |= special[(unsigned char)text[i]];
-        place[i] = text[i];
-    }
+    bool quoted = length == 0 || copy_and_check(place, text, length) || text[0] == ' ' ||
+                  text[length - 1] == ' ';
     out->length += quoted ? csv_write(place, room, length ? text : "", length) : length;
 }
 
@@ -35,7 +64,7 @@ void dk_csv_append_row(DkBuffer *out, const DkValue *row, size_t width)
 {
     for (size_t i = 0; i < width; i++) {
         if (row[i].kind == DK_TEXT || row[i].kind == DK_OTHER)
-            append_text(out, &row[i]);
+            append_text(out, row[i].text, row[i].length);
         else if (row[i].kind == DK_NULL && width == 1)
             dk_buffer_append(out, "\"\"", 2); /* a blank line is no record */
         else

@@ -183,7 +183,19 @@ static size_t format_scaled(int64_t integer, size_t scale, char *out)
 
 size_t dk_integer_format(int64_t integer, char *out)
 {
-    return format_scaled(integer, 0, out);
+    const int64_t eight_digits = 100000000;
+    if (integer < 0 || integer >= eight_digits)
+        return format_scaled(integer, 0, out);
+    /* Keys are mostly this short. All eight digits are split out at once, one to a byte. */
+    uint64_t halves = (uint64_t)integer / 10000 | (uint64_t)integer % 10000 << 32;
+    uint64_t hundreds = halves * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
+    uint64_t pairs = hundreds | (halves - hundreds * 100) << 16;
+    uint64_t tens = pairs * 103 >> 10 & UINT64_C(0x000F000F000F000F);
+    uint64_t digits = tens | (pairs - tens * 10) << 8;
+    size_t zeros = digits ? (size_t)__builtin_ctzll(digits) / 8 : 7;
+    uint64_t text = GUINT64_TO_LE((digits | UINT64_C(0x3030303030303030)) >> 8 * zeros);
+    memcpy(out, &text, sizeof text);
+    return sizeof text - zeros;
 }
 
 size_t dk_float_format(double real, char *out)
