@@ -14,7 +14,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests/e2e"))
 import data
 from data import ATTRIBUTES, COLUMNS, DAY1, DAY2, TYPE1, TYPE2
 from warehouses import MariaDb, Rows, call, mariadb_server

@@ -4,6 +4,7 @@
 
 #include "base/fault.h"
 #include "base/file.h"
+#include "base/flusher.h"
 #include "base/platform.h"
 #include "base/text.h"
 
@@ -12,12 +13,17 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+enum {
+    LARGE_FILE_SIZE = 1024 * 1024
+};
+
 struct DkOutput {
     int descriptor;
     char *path;
     char *partial_path; /* NULL for a stream, and after the commit */
     bool is_archive;
     int64_t size;
+    DkFlusher *flusher;
 };
 
 static int open_partial(DkOutput *output)
@@ -62,14 +68,16 @@ DkOutput *dk_output_open(const char *path, GError **error)
     return g_steal_pointer(&output);
 }
 
+static bool sync_output(void *output)
+{
+    return g_fsync(((DkOutput *)output)->descriptor) == 0;
+}
+
 bool dk_output_write(DkOutput *output, const void *bytes, size_t size, GError **error)
 {
-    const int64_t flush_size = 8 * 1024 * 1024;
-    /* So that the sync at the end has little left to wait for. */
-    if (output->partial_path &&
-        output->size / flush_size != (output->size + (int64_t)size) / flush_size)
-        dk_platform_start_flush(output->descriptor);
     output->size += (int64_t)size;
+    if (output->partial_path && !output->flusher && output->size > LARGE_FILE_SIZE)
+        output->flusher = dk_flusher_start(sync_output, output);
     return dk_write_all(output->descriptor, output->path, bytes, size, error);
 }
 
@@ -91,6 +99,8 @@ bool dk_output_commit(DkOutput *output, GError **error)
 {
     if (!dk_fault_pass("completing a file", error))
         return false;
+    if (!dk_flusher_stop(g_steal_pointer(&output->flusher)))
+        return dk_fail(error, "cannot write %s: %s", output->path, g_strerror(EIO));
     bool done = !output->partial_path || g_fsync(output->descriptor) == 0;
     done = close(output->descriptor) == 0 && done;
     output->descriptor = -1;
@@ -104,6 +114,7 @@ void dk_output_free(DkOutput *output)
 {
     if (!output)
         return;
+    dk_flusher_stop(output->flusher);
     if (output->descriptor >= 0)
         close(output->descriptor);
     if (output->partial_path)

@@ -3,7 +3,6 @@
 #include "base/platform.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -37,13 +36,6 @@ bool dk_platform_rename_new(const char *from, const char *to)
         return rename(from, to) == 0;
     errno = EEXIST;
     return false;
-}
-
-void dk_platform_start_flush(int descriptor G_GNUC_UNUSED)
-{
-#ifdef SYNC_FILE_RANGE_WRITE
-    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-#endif
 }
 
 bool dk_platform_claim(int descriptor)

@@ -12,9 +12,6 @@ int dk_platform_private_file(void);
 /* Gives a finished file a name that must be new. Fails with EEXIST where it is taken. */
 bool dk_platform_rename_new(const char *from, const char *to);
 
-/* Starts sending a file's writes to the disk, where the system can, and does not wait. */
-void dk_platform_start_flush(int descriptor);
-
 /* Claims an open file until it is closed. False where another process holds it. */
 bool dk_platform_claim(int descriptor);
 

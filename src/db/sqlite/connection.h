@@ -1,6 +1,7 @@
 /* What the parts of the SQLite driver share. */
 #pragma once
 
+#include "base/flusher.h"
 #include "db/driver.h"
 
 #include <sqlite3.h>
@@ -11,8 +12,6 @@ typedef struct {
     const int *columns;
 } DkSqliteRows;
 
-typedef struct DkSqliteFlusher DkSqliteFlusher;
-
 typedef struct {
     DkDb db;
     sqlite3 *handle;
@@ -21,7 +20,9 @@ typedef struct {
     GError *wait_error;     /* why waiting for a lock was given up */
     bool cache_is_large;
     size_t rows_written; /* in this transaction */
-    DkSqliteFlusher *flusher;
+    DkFlusher *flusher;
+    sqlite3_file *file; /* these are for the flusher */
+    const char *journals[2];
     DkSqliteRows offered; /* what the tables of rows hold now */
     DkIndexes offered_widths;
 } DkSqlite;
