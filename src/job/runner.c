@@ -11,8 +11,9 @@ typedef struct {
     int step_number;
     int64_t totals[DK_COUNTS];
     GString *steps_json;
-    GPtrArray *promised; /* tables and files that earlier steps would have made */
-    bool follows_sql;    /* so anything may have been made */
+    GPtrArray *promised_tables; /* that earlier steps would have made */
+    GPtrArray *promised_files;
+    bool follows_sql; /* so anything may have been made */
     bool failed;
 } Runner;
 
@@ -71,23 +72,30 @@ static bool is_excused(const Runner *runner, const GError *failure)
 {
     if (runner->run->mode == DK_RUN_WRITE || failure->code != DK_ERROR_MISSING)
         return false;
-    g_autofree char *message = g_ascii_strdown(failure->message, -1);
-    for (size_t i = 0; i < runner->promised->len; i++) {
-        if (strstr(message, runner->promised->pdata[i]))
+    bool is_file = strstr(failure->message, "cannot open ") != NULL;
+    const GPtrArray *promised = is_file ? runner->promised_files : runner->promised_tables;
+    for (size_t i = 0; i < promised->len; i++) {
+        g_autofree char *name = g_regex_escape_string(promised->pdata[i], -1);
+        g_autofree char *pattern = g_strdup_printf(
+            "(?:open|table:?|relation|Table) [\"'`]?(?:\\w+\\.)?%s(?![\\w.])", name);
+        if (g_regex_match_simple(pattern, failure->message, G_REGEX_CASELESS | G_REGEX_RAW, 0))
             return true;
     }
-    return runner->follows_sql;
+    return runner->follows_sql && !is_file;
 }
 
 static void note_promises(Runner *runner, const DkStep *step)
 {
-    g_autofree char *tables = g_ascii_strdown(step->table_name ? step->table_name : "", -1);
-    g_auto(GStrv) names = g_strsplit(tables, ",", -1);
+    g_auto(GStrv) names = g_strsplit(step->table_name ? step->table_name : "", ",", -1);
     for (char **name = names; *name; name++)
-        g_ptr_array_add(runner->promised, g_strdup(*name));
+        g_ptr_array_add(runner->promised_tables, g_strdup(*name));
     if (dk_option_given(step->options, "output"))
-        g_ptr_array_add(runner->promised,
-                        g_ascii_strdown(dk_option_text(step->options, "output"), -1));
+        g_ptr_array_add(runner->promised_files, g_strdup(dk_option_text(step->options, "output")));
+    for (size_t i = 0; i < step->options->nested->len; i++) {
+        const DkOptions *lookup = step->options->nested->pdata[i];
+        if (dk_option_is(lookup, "miss", "insert"))
+            g_ptr_array_add(runner->promised_tables, g_strdup(dk_option_text(lookup, "in-table")));
+    }
     runner->follows_sql |= g_str_equal(step->tool, dk_sql_tool.name);
 }
 
@@ -163,8 +171,10 @@ static void run_item(Runner *runner, const DkJobItem *item)
 DkExit dk_runner_run(DkRun *run, const DkJobItem *job, GString *json)
 {
     g_autoptr(GString) steps_json = g_string_new(NULL);
-    g_autoptr(GPtrArray) promised = g_ptr_array_new_with_free_func(g_free);
-    Runner runner = {run, .steps_json = steps_json, .promised = promised};
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    Runner runner = {run, .steps_json = steps_json, .promised_tables = tables,
+                     .promised_files = files};
     run_item(&runner, job);
     g_string_append_c(json, '{');
     append_json_counts(json, runner.totals);

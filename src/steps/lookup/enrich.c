@@ -111,11 +111,35 @@ static bool locate(const DkLookup *lookup, GError **error)
            dk_fail_within(error, "the lookup on line %d: ", lookup->options->line);
 }
 
+static int compare_names(const void *one, const void *other)
+{
+    return g_ascii_strcasecmp(*(char *const *)one, *(char *const *)other);
+}
+
+/* In one order for every step, so that two loads of facts never wait for each other. */
+static bool lock_dimensions(const Enrichment *enrichment, GError **error)
+{
+    const DkStep *step = enrichment->stage.feed->step;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < enrichment->count; i++) {
+        const DkOptions *options = enrichment->lookups[i].options;
+        if (dk_option_choice(options, "miss") >= DK_MISS_INFER && !dk_option_given(options, "in"))
+            g_ptr_array_add(names, (char *)dk_option_text(options, "in-table"));
+    }
+    g_ptr_array_sort(names, compare_names);
+    for (size_t i = 0; names->len > 1 && dk_step_writes(step) && i < names->len; i++) {
+        g_autoptr(DkTable) table = dk_table_lock(step->db, names->pdata[i], error);
+        if (!table)
+            return false;
+    }
+    return true;
+}
+
 static bool prepare(Enrichment *enrichment, GError **error)
 {
     DkStage *stage = &enrichment->stage;
     DkLookup *end = enrichment->lookups + enrichment->count;
-    if (!plan_date_keys(enrichment, error))
+    if (!plan_date_keys(enrichment, error) || !lock_dimensions(enrichment, error))
         return false;
     for (DkLookup *lookup = enrichment->lookups; lookup < end; lookup++) {
         for (const DkLookup *earlier = enrichment->lookups; earlier < lookup; earlier++) {

@@ -3,39 +3,76 @@
 #include "base/platform.h"
 
 enum {
-    PREFETCH_DISTANCE = 16
+    PREFETCH_DISTANCE = 16,
+    LEAD = 48, /* brings the rows of a large block, which starts 16 bytes in, onto cache lines */
 };
 
-static DkValue *row_at(const DkIndex *index, size_t number)
+/* Until its seal, a row's header is its whole fingerprint. */
+typedef union {
+    DkGroup group;
+    DkFingerprint key;
+} Header;
+
+static inline size_t row_size(const DkIndex *index)
 {
-    return dk_buffer_items(&index->rows, DkValue) + number * index->width;
+    return sizeof(Header) + index->width * sizeof(DkValue);
+}
+
+static inline Header *header_at(const DkIndex *index, size_t number)
+{
+    return (void *)(index->rows.data + LEAD + number * row_size(index));
+}
+
+static inline DkValue *row_at(const DkIndex *index, size_t number)
+{
+    return (void *)(header_at(index, number) + 1);
+}
+
+static size_t append_row(DkIndex *index, DkFingerprint key)
+{
+    index->rows.length = LEAD + index->row_count * row_size(index);
+    if (index->rows.capacity <= index->rows.length + row_size(index))
+        dk_buffer_grow(&index->rows, row_size(index));
+    header_at(index, index->row_count)->key = key;
+    return index->row_count++;
 }
 
 void dk_index_add(DkIndex *index, DkFingerprint key, const DkValue *row)
 {
-    DkValue *copy = dk_buffer_extend(&index->rows, index->width * sizeof *copy);
+    DkValue *copy = row_at(index, append_row(index, key));
     for (size_t i = 0; i < index->width; i++) {
         copy[i] = row[i];
         if (dk_value_has_text(&row[i]))
             copy[i].text = dk_arena_copy(&index->text, row[i].text, row[i].length);
     }
-    *dk_buffer_push(&index->unsealed, DkFingerprint) = key;
 }
 
 void dk_index_discard(DkIndex *index)
 {
-    index->rows.length -=
-        dk_buffer_count(&index->unsealed, DkFingerprint) * index->width * sizeof(DkValue);
-    index->unsealed.length = 0;
+    index->row_count = index->sealed_count;
 }
 
-static inline DkGroup *slot_for(const DkIndex *index, DkFingerprint key)
+/* The tag's own bits choose the slot, so that growing the table needs nothing but the slots. */
+static inline uint32_t tag_of(DkFingerprint key)
 {
-    key.high |= 1;
-    size_t slot = key.low & index->mask;
-    while (index->groups[slot].key.high && !dk_fingerprint_equal(index->groups[slot].key, key))
-        slot = (slot + 1) & index->mask;
-    return &index->groups[slot];
+    return (uint32_t)key.high | UINT32_C(1) << 31;
+}
+
+/* The next slot from `place` that is free or has this tag. */
+static inline size_t next_slot(const DkIndex *index, uint32_t tag, size_t place)
+{
+    while (index->slots[place & index->mask].tag && index->slots[place & index->mask].tag != tag)
+        place++;
+    return place & index->mask;
+}
+
+static inline DkSlot *slot_for(const DkIndex *index, DkFingerprint key)
+{
+    size_t place = next_slot(index, tag_of(key), tag_of(key));
+    while (index->slots[place].tag &&
+           header_at(index, index->slots[place].row)->group.key != key.low)
+        place = next_slot(index, tag_of(key), place + 1);
+    return &index->slots[place];
 }
 
 static void make_room(DkIndex *index, size_t extra)
@@ -43,49 +80,57 @@ static void make_room(DkIndex *index, size_t extra)
     size_t needed = (index->group_count + extra) * 3 / 2 + 2;
     if (needed <= index->mask)
         return;
-    size_t old_size = index->groups ? index->mask + 1 : 0;
-    g_autofree DkGroup *old = index->groups;
+    size_t old_size = index->slots ? index->mask + 1 : 0;
+    g_autofree DkSlot *old = index->slots;
     index->mask = ((size_t)1 << g_bit_storage(needed)) - 1;
-    index->groups = g_new0(DkGroup, index->mask + 1);
-    dk_platform_prefer_huge_pages(index->groups, (index->mask + 1) * sizeof(DkGroup));
+    index->slots = g_new0(DkSlot, index->mask + 1);
+    dk_platform_prefer_huge_pages(index->slots, (index->mask + 1) * sizeof(DkSlot));
     for (size_t i = 0; i < old_size; i++) {
-        if (old[i].key.high)
-            *slot_for(index, old[i].key) = old[i];
+        if (old[i].tag)
+            index->slots[next_slot(index, 0, old[i].tag)] = old[i];
     }
 }
 
-static DkGroup *claim(DkIndex *index, DkFingerprint key)
+/* The group of a row's key, which the row's header becomes if there is none. */
+static DkGroup *claim(DkIndex *index, size_t row)
 {
-    DkGroup *group = slot_for(index, key);
-    index->group_count += !group->key.high;
-    group->key = (DkFingerprint){key.low, key.high | 1};
-    return group;
-}
-
-void dk_index_note(DkIndex *index, DkFingerprint key)
-{
-    make_room(index, 1);
-    claim(index, key);
+    Header *header = header_at(index, row);
+    DkSlot *slot = slot_for(index, header->key);
+    if (!slot->tag) {
+        *slot = (DkSlot){tag_of(header->key), (uint32_t)row};
+        header->group = (DkGroup){.key = header->key.low};
+        index->group_count++;
+    }
+    return &header_at(index, slot->row)->group;
 }
 
 const DkGroup *dk_index_find(const DkIndex *index, DkFingerprint key)
 {
-    const DkGroup *group = index->groups ? slot_for(index, key) : NULL;
-    return group && group->key.high ? group : NULL;
+    const DkSlot *slot = index->slots ? slot_for(index, key) : NULL;
+    return slot && slot->tag ? &header_at(index, slot->row)->group : NULL;
+}
+
+void dk_index_note(DkIndex *index, DkFingerprint key)
+{
+    if (dk_index_find(index, key))
+        return;
+    make_room(index, 1);
+    claim(index, append_row(index, key));
+    index->sealed_count = index->row_count;
 }
 
 void dk_index_prefetch_group(const DkIndex *index, DkFingerprint key)
 {
-    if (index->groups)
-        __builtin_prefetch(&index->groups[key.low & index->mask]);
+    if (index->slots)
+        __builtin_prefetch(&index->slots[tag_of(key) & index->mask]);
 }
 
-void dk_index_prefetch_rows(const DkIndex *index, const DkGroup *group)
+void dk_index_prefetch_rows(const DkIndex *index, DkFingerprint key)
 {
-    if (group && group->count == 1) {
-        __builtin_prefetch(row_at(index, group->first));
-        __builtin_prefetch(row_at(index, group->first + 1) - 1);
-    }
+    const DkSlot *slot =
+        index->slots ? &index->slots[next_slot(index, tag_of(key), tag_of(key))] : NULL;
+    if (slot && slot->tag)
+        __builtin_prefetch(header_at(index, slot->row));
 }
 
 const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place)
@@ -152,11 +197,24 @@ static int compare_for(const DkCondition *condition, const DkValue *one, const D
     return bounds_from_below(condition->relation) ? compare(one, other) : compare(other, one);
 }
 
+/* Negative where `one` is to be taken before `other`. NULL comes last, and equals are ordered by
+ * their other values, so that the order in which rows were read never shows. */
+static int rank(const DkIndex *index, const DkValue *one, const DkValue *other)
+{
+    DkCondition direction = {(size_t)index->order_column, index->descending ? DK_ABOVE : DK_BELOW};
+    int order = compare_for(&direction, one, other);
+    for (size_t i = 0; order == 0 && i < index->width; i++)
+        order = compare(&one[i], &other[i]);
+    return order;
+}
+
 static int compare_numbered(const void *one, const void *other, void *context)
 {
     const DkIndex *index = context;
-    return compare_for(sorting_condition(index), row_at(index, *(const uint32_t *)one),
-                       row_at(index, *(const uint32_t *)other));
+    const DkCondition *sorting = sorting_condition(index);
+    const DkValue *first = row_at(index, *(const uint32_t *)one);
+    const DkValue *second = row_at(index, *(const uint32_t *)other);
+    return sorting ? compare_for(sorting, first, second) : rank(index, first, second);
 }
 
 static void arrange(DkIndex *index, const DkGroup *group)
@@ -165,7 +223,7 @@ static void arrange(DkIndex *index, const DkGroup *group)
     const DkCondition *closing = sorting ? closing_condition(index, sorting) : NULL;
     uint32_t *order = dk_buffer_items(&index->order, uint32_t) + group->first;
     uint32_t *reach = dk_buffer_items(&index->reach, uint32_t) + group->first;
-    if (sorting)
+    if (sorting || index->order_column >= 0)
         g_qsort_with_data(order, (int)group->count, sizeof *order, compare_numbered, index);
     for (size_t i = 0; closing && i < group->count; i++) {
         bool reaches_further = i == 0 || compare_for(closing, row_at(index, order[i]),
@@ -188,20 +246,18 @@ static int compare_repeats(const void *one, const void *other, void *context G_G
 
 void dk_index_seal(DkIndex *index)
 {
-    const DkFingerprint *keys = dk_buffer_items(&index->unsealed, DkFingerprint);
-    size_t count = dk_buffer_count(&index->unsealed, DkFingerprint);
-    size_t first_row = dk_buffer_count(&index->rows, DkValue) / index->width - count;
     g_auto(DkBuffer) repeats = {0};
-    make_room(index, count);
-    for (size_t i = 0; i < count; i++) {
-        dk_index_prefetch_group(index, keys[MIN(i + PREFETCH_DISTANCE, count - 1)]);
-        DkGroup *group = claim(index, keys[i]);
+    make_room(index, index->row_count - index->sealed_count);
+    for (; index->sealed_count < index->row_count; index->sealed_count++) {
+        size_t row = index->sealed_count;
+        dk_index_prefetch_group(
+            index, header_at(index, MIN(row + PREFETCH_DISTANCE, index->row_count - 1))->key);
+        DkGroup *group = claim(index, row);
         if (group->count++ == 0)
-            group->first = (uint32_t)(first_row + i);
+            group->first = (uint32_t)row;
         else
-            *dk_buffer_push(&repeats, Repeat) = (Repeat){group, (uint32_t)(first_row + i)};
+            *dk_buffer_push(&repeats, Repeat) = (Repeat){group, (uint32_t)row};
     }
-    dk_buffer_clear(&index->unsealed);
     const Repeat *repeat = dk_buffer_items(&repeats, Repeat);
     size_t left = dk_buffer_count(&repeats, Repeat);
     if (left > 0)
@@ -226,17 +282,6 @@ static inline bool meets_all(const DkIndex *index, const DkValue *row, const DkV
             return false;
     }
     return index->live_column < 0 || row[index->live_column].kind != DK_NULL;
-}
-
-/* Negative where `one` is to be taken before `other`. NULL comes last, and equals are ordered by
- * their other values, so that the order in which rows were read never shows. */
-static int rank(const DkIndex *index, const DkValue *one, const DkValue *other)
-{
-    DkCondition direction = {(size_t)index->order_column, index->descending ? DK_ABOVE : DK_BELOW};
-    int order = compare_for(&direction, one, other);
-    for (size_t i = 0; order == 0 && i < index->width; i++)
-        order = compare(&one[i], &other[i]);
-    return order;
 }
 
 /* How many of a group's rows meet the sorting condition. */
@@ -264,7 +309,9 @@ static const DkValue *match_among_many(const DkIndex *index, const DkGroup *grou
                      ? count_meeting(index, group, sorting, &values[sorting - index->conditions])
                      : group->count;
     bool is_ordered = sorting && (int)sorting->column == index->order_column;
-    bool forwards = is_ordered && bounds_from_below(sorting->relation) != index->descending;
+    bool is_ranked = !sorting && index->order_column >= 0;
+    bool forwards =
+        is_ranked || (is_ordered && bounds_from_below(sorting->relation) != index->descending);
     const DkValue *best = NULL;
     for (size_t i = 0; i < end; i++) {
         size_t place = forwards ? i : end - 1 - i;
@@ -275,6 +322,8 @@ static const DkValue *match_among_many(const DkIndex *index, const DkGroup *grou
             break;
         if (!meets_all(index, row, values, 0))
             continue;
+        if (is_ranked)
+            return row;
         *ambiguous = best && index->order_column < 0;
         if (*ambiguous)
             return NULL;
@@ -299,17 +348,15 @@ const DkValue *dk_index_match(const DkIndex *index, const DkGroup *group, const 
 
 size_t dk_index_size(const DkIndex *index)
 {
-    return index->rows.length + index->text.size + index->unsealed.length * 3 +
-           index->mask * sizeof(DkGroup);
+    return index->row_count * (row_size(index) + 2 * sizeof(DkSlot)) + index->text.size;
 }
 
 void dk_index_empty(DkIndex *index)
 {
     dk_buffer_clear(&index->rows);
     dk_arena_clear(&index->text);
-    dk_buffer_clear(&index->unsealed);
     dk_buffer_clear(&index->order);
     dk_buffer_clear(&index->reach);
-    g_clear_pointer(&index->groups, g_free);
-    index->mask = index->group_count = 0;
+    g_clear_pointer(&index->slots, g_free);
+    index->mask = index->group_count = index->row_count = index->sealed_count = 0;
 }

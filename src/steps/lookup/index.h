@@ -18,12 +18,18 @@ typedef struct {
     DkRelation relation;
 } DkCondition;
 
-/* The rows of one key. */
+/* The rows of one key. It lies just before the first of them, so one fetch from memory gets both.
+ */
 typedef struct {
-    DkFingerprint key; /* all zero for a free slot */
-    uint32_t first;    /* the row, if it is the only one; else a place in the index's order */
+    uint64_t key;   /* the fingerprint's low half; the slot has more of it */
+    uint32_t first; /* the row, if it is the only one; else a place in the index's order */
     uint32_t count;
 } DkGroup;
+
+typedef struct {
+    uint32_t tag; /* 0 for a free slot */
+    uint32_t row; /* whose header is the group */
+} DkSlot;
 
 /* Start it zeroed, but for the first part. */
 typedef struct {
@@ -36,12 +42,13 @@ typedef struct {
     bool first_reaches_back; /* a key's first row also meets the first condition for earlier values
                               */
 
-    DkBuffer rows;
+    DkBuffer rows; /* each after a header */
+    size_t row_count;
+    size_t sealed_count;
     DkArena text;
-    DkBuffer unsealed; /* DkFingerprint for each row that has no group yet */
-    DkBuffer order;    /* uint32_t: each group's rows, sorted for the first condition on a range */
-    DkBuffer reach;    /* uint32_t for each of those: the row so far whose range ends last */
-    DkGroup *groups;
+    DkBuffer order; /* uint32_t: each group's rows, sorted for the first condition on a range */
+    DkBuffer reach; /* uint32_t for each of those: the row so far whose range ends last */
+    DkSlot *slots;
     size_t mask;
     size_t group_count;
 } DkIndex;
@@ -53,7 +60,7 @@ void dk_index_seal(DkIndex *index);
 /* Forgets the rows added since the last seal. */
 void dk_index_discard(DkIndex *index);
 
-/* Notes that a key is known, though it may have no rows. */
+/* Notes that a key is known, though it may have no rows. No row may be awaiting a seal. */
 void dk_index_note(DkIndex *index, DkFingerprint key);
 
 /* NULL for a key that is not known. */
@@ -61,7 +68,7 @@ const DkGroup *dk_index_find(const DkIndex *index, DkFingerprint key);
 
 /* These start to fetch what the next step will need, so that a batch's waits for memory overlap. */
 void dk_index_prefetch_group(const DkIndex *index, DkFingerprint key);
-void dk_index_prefetch_rows(const DkIndex *index, const DkGroup *group);
+void dk_index_prefetch_rows(const DkIndex *index, DkFingerprint key);
 
 const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place);
 

@@ -264,7 +264,7 @@ bool dk_lookup_join(DkLookup *lookup, DkFingerprint key, const DkValue *paramete
         dk_index_discard(&lookup->index);
         return false;
     }
-    dk_index_note(&lookup->index, key);
     dk_index_seal(&lookup->index);
+    dk_index_note(&lookup->index, key);
     return true;
 }

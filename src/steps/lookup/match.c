@@ -211,12 +211,12 @@ int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
         if (turn < count)
             dk_index_prefetch_group(index, searches[turn].key);
         size_t row = turn - PREFETCH_DISTANCE;
-        if (row < count && is_open(&searches[row])) {
-            searches[row].group = dk_index_find(index, searches[row].key);
-            dk_index_prefetch_rows(index, searches[row].group);
-        }
+        if (row < count)
+            dk_index_prefetch_rows(index, searches[row].key);
         row -= PREFETCH_DISTANCE;
         if (row < count) {
+            searches[row].group =
+                is_open(&searches[row]) ? dk_index_find(index, searches[row].key) : NULL;
             stays[row] = settle(&round, row);
             changes_rows |= !stays[row];
         }

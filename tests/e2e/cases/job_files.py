@@ -171,3 +171,17 @@ def aliases_cannot_multiply_a_job(w):
         exits=USAGE,
     )
     has(w.stderr, "dimkit.yml:")
+
+
+@case()
+def check_excuses_only_what_an_earlier_step_makes(w):
+    w.file("id\n1\n", "a.csv")
+    first = f"  - load: {{source: a.csv, target: '{w.db.url}', table: t, mode: full}}\n"
+    for source, exits in (
+        (f"'{w.db.url}', source-table: t", (0,)),
+        (f"'{w.db.url}', query: select * from t", (0,)),
+        (f"'{w.db.url}', source-table: tt", (1,)),
+        ("t.csv", (1,)),
+    ):
+        second = f"  - load: {{source: {source}, target: '{w.db.url}', table: u, mode: full}}\n"
+        w.run("check", w.file(f"steps:\n{first}{second}", "dimkit.yml"), exits=exits)
