@@ -9,7 +9,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 import peers
 from warehouses import call, postgres_server
 from workloads import SERVER, Bench, Database, Job

@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 import data
 from data import ATTRIBUTES, COLUMNS, DAY1, DAY2, TYPE1, TYPE2
 from warehouses import MariaDb, Rows, call, mariadb_server

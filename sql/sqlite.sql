@@ -84,3 +84,10 @@ NOT ({column} < {day} AND {column} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-*')
 -- name: exact_value
 -- Its ODBC driver gives every value as text, and a float with only 15 digits.
 quote({column})
+
+-- name: middle
+-- The row address that halves a large table. With a rollback journal, this reader's lock keeps out
+-- every commit, so a second connection sees the same rows. In WAL mode it would not.
+SELECT low / 2 + high / 2
+FROM (SELECT (SELECT min({address}) FROM {table}) AS low, (SELECT max({address}) FROM {table}) AS high)
+WHERE high - 50000 > low AND (SELECT journal_mode FROM pragma_journal_mode) <> 'wal'

@@ -37,6 +37,16 @@ void dk_arena_reset(DkArena *arena)
     *arena = (DkArena){newest, newest->bytes, newest->size, newest->size};
 }
 
+void dk_arena_adopt(DkArena *arena, DkArena *other)
+{
+    DkArenaBlock **end = &arena->blocks;
+    while (*end)
+        end = &(*end)->older;
+    *end = other->blocks;
+    arena->size += other->size;
+    *other = (DkArena){0};
+}
+
 void dk_arena_clear(DkArena *arena)
 {
     free_blocks(arena->blocks);

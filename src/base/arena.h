@@ -18,6 +18,9 @@ void dk_arena_grow(DkArena *arena, size_t size);
 /* Ends every allocation, and keeps memory for the next ones. */
 void dk_arena_reset(DkArena *arena);
 
+/* Takes over the allocations of `other`, which is left empty. */
+void dk_arena_adopt(DkArena *arena, DkArena *other);
+
 void dk_arena_clear(DkArena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkArena, dk_arena_clear)
 

@@ -94,6 +94,8 @@ typedef struct {
      * and gives the database's own name for a type. Optional. */
     GPtrArray *(*catalogue)(DkDb *db, const DkTable *table, const char *section, GError **error);
     char *(*spell_type)(DkDb *db, const DkType *type, GError **error);
+    /* A second connection to the same database, for another thread; or NULL. Optional. */
+    DkDb *(*open_twin)(DkDb *db);
     void (*close)(DkDb *db);
     size_t batch_rows; /* how many rows are worth one round of writes */
 } DkDriver;

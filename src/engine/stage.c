@@ -7,6 +7,7 @@ typedef struct {
     DkStage *stage;
     DkSource *store;
     DkCsvWriter *csv;
+    bool writes_cells; /* the columns are the first cells, and none needs converting */
 } Runner;
 
 DkField *dk_stage_add_field(DkStage *stage, const char *name, const DkType *type)
@@ -58,7 +59,10 @@ static void format_rows(const Runner *runner, DkParcel *parcel)
     parcel->results.length = parcel->faults.length = 0;
     for (size_t row = 0; row < parcel->output.rows; row++) {
         DkFault fault;
-        if (dk_feed_convert(feed, &parcel->output, row, false, typed, &parcel->arena, &fault))
+        const DkValue *cells = dk_batch_row(&parcel->output, row);
+        if (runner->writes_cells && !dk_batch_origin(&parcel->output, row)->flaw)
+            dk_csv_append_row(&parcel->results, cells, feed->row_width);
+        else if (dk_feed_convert(feed, &parcel->output, row, false, typed, &parcel->arena, &fault))
             dk_csv_append_row(&parcel->results, typed, feed->row_width);
         else
             *dk_buffer_push(&parcel->faults, DkFault) = fault;
@@ -142,14 +146,18 @@ bool dk_stage_write(DkStage *stage, DkCsvWriter *csv, GError **error)
 {
     DkFeed *feed = stage->feed;
     g_auto(DkSchema) header = {0};
+    bool writes_cells = true;
     for (DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
         if (!dk_field_is_kept(field))
             continue;
         DkType type = dk_type_for_output(&field->type);
         field->settled |= field->cell >= feed->source->schema.count;
+        writes_cells &= field->cell == header.count && !field->declared &&
+                        field->type.kind != DK_INSTANT &&
+                        (field->type.kind != DK_TIMESTAMP || !feed->step->source_zone);
         dk_feed_bind(feed, field, (int)header.count, &type);
         dk_schema_add(&header, field->name, type);
     }
     return (!csv->output || dk_csv_writer_header(csv, &header, error)) &&
-           run(&(Runner){stage, .csv = csv}, error);
+           run(&(Runner){stage, .csv = csv, .writes_cells = writes_cells}, error);
 }

@@ -133,6 +133,18 @@ static bool apply_options(DkSqlite *sqlite, const char *const *options, GError *
     return true;
 }
 
+static DkDb *open_twin(DkDb *db)
+{
+    const char *path = sqlite3_db_filename(((DkSqlite *)db)->handle, "main");
+    g_autofree char *url = g_strconcat("sqlite:", path, NULL);
+    DkDb *twin = path && *path
+                     ? dk_sqlite_connect(&(DkAddress){url, .access = DK_ACCESS_EXISTING}, NULL)
+                     : NULL;
+    if (twin)
+        twin->label = g_strdup(db->label);
+    return twin;
+}
+
 DkDb *dk_sqlite_connect(const DkAddress *address, GError **error)
 {
     static const DkDriver driver = {
@@ -143,6 +155,7 @@ DkDb *dk_sqlite_connect(const DkAddress *address, GError **error)
         .in_transaction = in_transaction,
         .is_connected = is_connected,
         .has_deferred_violations = has_deferred_violations,
+        .open_twin = open_twin,
         .close = close_connection,
         .batch_rows = 2048,
     };

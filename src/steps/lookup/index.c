@@ -47,6 +47,19 @@ void dk_index_add(DkIndex *index, DkFingerprint key, const DkValue *row)
     }
 }
 
+void dk_index_adopt(DkIndex *index, DkIndex *other)
+{
+    index->rows.length = LEAD + index->row_count * row_size(index);
+    if (other->row_count > 0) {
+        size_t size = other->row_count * row_size(other);
+        dk_buffer_grow(&index->rows, size);
+        memcpy(header_at(index, index->row_count), header_at(other, 0), size);
+    }
+    index->row_count += other->row_count;
+    dk_arena_adopt(&index->text, &other->text);
+    dk_index_empty(other);
+}
+
 void dk_index_discard(DkIndex *index)
 {
     index->row_count = index->sealed_count;

@@ -57,6 +57,9 @@ typedef struct {
 void dk_index_add(DkIndex *index, DkFingerprint key, const DkValue *row);
 void dk_index_seal(DkIndex *index);
 
+/* Moves the rows of `other`, of which none is sealed, to the index. */
+void dk_index_adopt(DkIndex *index, DkIndex *other);
+
 /* Forgets the rows added since the last seal. */
 void dk_index_discard(DkIndex *index);
 

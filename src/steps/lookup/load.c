@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "config/values.h"
+#include "db/halves.h"
 #include "engine/probing.h"
 #include "engine/survey.h"
 
@@ -84,7 +85,7 @@ static bool take_row(void *context, DkValue *row, size_t width G_GNUC_UNUSED, GE
         return true;
     dk_progress("reading for a lookup", (int64_t)loader->rows, 0);
     loader->gave_up |=
-        loader->may_give_up && dk_index_size(&lookup->index) > lookup->step->run->memory / 2;
+        loader->may_give_up && dk_index_size(&lookup->index) > lookup->step->run->memory / 4;
     if (loader->gave_up)
         dk_index_empty(&lookup->index); /* cancelling the scan would end the transaction */
     return loader->rows < UINT32_MAX / 2 ||
@@ -168,9 +169,14 @@ static bool load_table(DkLookup *lookup, GError **error)
         return true;
     DkScan scan = {lookup->table, &lookup->select, lookup->where, .on_row = take_row,
                    .context = &loader};
-    bool done = dk_db_scan(lookup->db, &scan, error);
-    lookup->probes = loader.gave_up;
-    if (loader.gave_up)
+    DkLookup half = *lookup; /* with an index of its own, still empty */
+    g_auto(Loader) second = {&half, .may_give_up = loader.may_give_up};
+    bool done = lookup->step->run->threads > 1
+                    ? dk_db_scan_in_halves(lookup->db, &scan, &second, error)
+                    : dk_db_scan(lookup->db, &scan, error);
+    dk_index_adopt(&lookup->index, &half.index);
+    lookup->probes = loader.gave_up || second.gave_up;
+    if (lookup->probes)
         dk_index_empty(&lookup->index);
     return done;
 }

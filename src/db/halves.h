@@ -1,0 +1,8 @@
+/* Splits a scan in two, for a database that does its reading on the caller's own thread. */
+#pragma once
+
+#include "db/db.h"
+
+/* Like dk_db_scan without `match`. Where the table can be split, the second half's rows go to the
+ * handler on another thread, with `second_context`. */
+bool dk_db_scan_in_halves(DkDb *db, const DkScan *scan, void *second_context, GError **error);
