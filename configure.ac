@@ -14,7 +14,22 @@ AC_PROG_RANLIB
 AC_PATH_PROG([PYTHON], [python3], [python3])
 
 PKG_CHECK_MODULES([DEPS],
-  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq odbc odbcinst icu-uc yaml-0.1 libxml-2.0 libxxhash >= 0.8])
+  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq odbc odbcinst icu-uc icu-i18n yaml-0.1 libxml-2.0
+   libxxhash >= 0.8 yajl >= 2.1 libarchive >= 3.4])
+
+# DK_OPTIONAL(NAME, MODULE, PURPOSE): needed unless --without-NAME, so that no build lacks it by chance.
+AC_DEFUN([DK_OPTIONAL], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $3])])
+  AS_IF([test "$with_$1" != no], [
+    PKG_CHECK_MODULES(m4_toupper([$1]), [$2], [],
+      [AC_MSG_ERROR([$2 is missing; see scripts/install-deps, or configure --without-$1])])
+    DEPS_CFLAGS="$DEPS_CFLAGS $m4_toupper([$1])_CFLAGS"
+    DEPS_LIBS="$DEPS_LIBS $m4_toupper([$1])_LIBS"
+    AC_DEFINE(m4_toupper([HAVE_$1]), [1], [Built with $3])])])
+DK_OPTIONAL([curl], [libcurl], [HTTP sources and Trino])
+DK_OPTIONAL([ldap], [ldap], [LDAP sources])
+DK_OPTIONAL([xlsxwriter], [xlsxwriter], [Excel output])
+
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing; see scripts/install-deps])])
 AC_SEARCH_LIBS([nextafter], [m])
 # Warnings are for dimkit's own code.

@@ -6,11 +6,6 @@
 #include "engine/origin.h"
 #include "steps/lookup/enrich.h"
 
-const DkTool *const dk_tools[] = {&dk_date_tool,   &dk_periods_tool, &dk_load_tool,
-                                  &dk_scd_tool,    &dk_delta_tool,   &dk_lookup_tool,
-                                  &dk_verify_tool, &dk_history_tool, &dk_sql_tool,
-                                  &dk_runs_tool,   &dk_state_tool,   NULL};
-
 const DkTool *dk_tool_find(const char *name)
 {
     for (const DkTool *const *tool = dk_tools; *tool; tool++) {

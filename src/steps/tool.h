@@ -26,17 +26,8 @@ const DkTool *dk_tool_find(const char *name);
 bool dk_tool_validate(const DkTool *tool, const DkOptions *options,
                       const DkConfiguration *configuration, GError **error);
 
-extern const DkTool dk_date_tool;
-extern const DkTool dk_periods_tool;
 extern const DkTool dk_load_tool;
-extern const DkTool dk_scd_tool;
-extern const DkTool dk_delta_tool;
-extern const DkTool dk_lookup_tool;
-extern const DkTool dk_verify_tool;
-extern const DkTool dk_history_tool;
 extern const DkTool dk_sql_tool;
-extern const DkTool dk_runs_tool;
-extern const DkTool dk_state_tool;
 
 bool dk_check_type(const char *pair, GError **error);
 

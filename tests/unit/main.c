@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
-void unit_add_group(Suite *suite, const char *name, const TTest *const *tests)
+static Suite *suite;
+
+void unit_add_group(const char *name, const TTest *const *tests)
 {
+    if (!suite)
+        suite = suite_create("dimkit");
     TCase *group = tcase_create(name);
     tcase_set_timeout(group, 0);
     for (; *tests; tests++)
@@ -13,18 +17,6 @@ void unit_add_group(Suite *suite, const char *name, const TTest *const *tests)
 
 int main(void)
 {
-    Suite *suite = suite_create("dimkit");
-    add_spool_tests(suite);
-    add_buckets_tests(suite);
-    add_number_tests(suite);
-    add_calendar_tests(suite);
-    add_spelling_tests(suite);
-    add_convert_tests(suite);
-    add_evidence_tests(suite);
-    add_csv_scanner_tests(suite);
-    add_script_tests(suite);
-    add_matcher_tests(suite);
-    add_history_tests(suite);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);

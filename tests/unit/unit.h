@@ -3,20 +3,11 @@
 
 #include <check.h>
 
-/* Adds the tests to the suite, as one group. */
-#define UNIT_GROUP(suite, name, ...)                                                               \
-    unit_add_group(suite, name, (const TTest *const[]){__VA_ARGS__, NULL})
+/* Adds the tests to the suite as one group, before main starts. */
+#define UNIT_GROUP(name, ...)                                                                      \
+    __attribute__((constructor)) static void add_group(void)                                       \
+    {                                                                                              \
+        unit_add_group(name, (const TTest *const[]){__VA_ARGS__, NULL});                           \
+    }
 
-void unit_add_group(Suite *suite, const char *name, const TTest *const *tests);
-
-void add_spool_tests(Suite *suite);
-void add_buckets_tests(Suite *suite);
-void add_number_tests(Suite *suite);
-void add_calendar_tests(Suite *suite);
-void add_spelling_tests(Suite *suite);
-void add_convert_tests(Suite *suite);
-void add_evidence_tests(Suite *suite);
-void add_csv_scanner_tests(Suite *suite);
-void add_script_tests(Suite *suite);
-void add_matcher_tests(Suite *suite);
-void add_history_tests(Suite *suite);
+void unit_add_group(const char *name, const TTest *const *tests);

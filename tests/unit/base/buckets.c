@@ -20,7 +20,4 @@ START_TEST(spilled_buckets_keep_their_order)
 }
 END_TEST
 
-void add_buckets_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "buckets", spilled_buckets_keep_their_order);
-}
+UNIT_GROUP("buckets", spilled_buckets_keep_their_order)

@@ -22,7 +22,4 @@ START_TEST(any_range_reads_back_from_memory_and_disk)
 }
 END_TEST
 
-void add_spool_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "spool", any_range_reads_back_from_memory_and_disk);
-}
+UNIT_GROUP("spool", any_range_reads_back_from_memory_and_disk)

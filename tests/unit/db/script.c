@@ -37,8 +37,5 @@ START_TEST(parameters_are_numbered_outside_quotes)
 }
 END_TEST
 
-void add_script_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "script", quotes_and_comments_hide_semicolons, only_a_routine_has_a_body,
-               parameters_are_numbered_outside_quotes);
-}
+UNIT_GROUP("script", quotes_and_comments_hide_semicolons, only_a_routine_has_a_body,
+           parameters_are_numbered_outside_quotes)

@@ -85,7 +85,4 @@ START_TEST(verdicts_when_spilling)
 }
 END_TEST
 
-void add_matcher_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "matcher", verdicts_in_memory, verdicts_when_spilling);
-}
+UNIT_GROUP("matcher", verdicts_in_memory, verdicts_when_spilling)

@@ -98,8 +98,5 @@ START_TEST(vector_marks_equal_portable_marks)
 }
 END_TEST
 
-void add_csv_scanner_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "csv_scanner", scanner_equals_libcsv_at_any_chunk_size,
-               vector_marks_equal_portable_marks);
-}
+UNIT_GROUP("csv_scanner", scanner_equals_libcsv_at_any_chunk_size,
+           vector_marks_equal_portable_marks)

@@ -36,8 +36,5 @@ START_TEST(clock_changes)
 }
 END_TEST
 
-void add_calendar_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "calendar", days_agree_with_glib, day_that_the_month_lacks_becomes_its_last,
-               clock_changes);
-}
+UNIT_GROUP("calendar", days_agree_with_glib, day_that_the_month_lacks_becomes_its_last,
+           clock_changes)

@@ -33,7 +33,4 @@ START_TEST(values_become_what_the_column_stores)
 }
 END_TEST
 
-void add_convert_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "convert", nothing_is_cut_to_fit, values_become_what_the_column_stores);
-}
+UNIT_GROUP("convert", nothing_is_cut_to_fit, values_become_what_the_column_stores)

@@ -35,7 +35,4 @@ START_TEST(codes_stay_text)
 }
 END_TEST
 
-void add_evidence_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "evidence", kind_holds_every_value, codes_stay_text);
-}
+UNIT_GROUP("evidence", kind_holds_every_value, codes_stay_text)

@@ -58,8 +58,5 @@ START_TEST(formatted_floats_read_back)
 }
 END_TEST
 
-void add_number_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "number", decimals_order_by_value, rounding_is_half_away_from_zero,
-               integers_end_at_64_bits, formatted_floats_read_back);
-}
+UNIT_GROUP("number", decimals_order_by_value, rounding_is_half_away_from_zero,
+           integers_end_at_64_bits, formatted_floats_read_back)

@@ -45,7 +45,4 @@ START_TEST(dates_as_people_write_them)
 }
 END_TEST
 
-void add_spelling_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "spelling", numbers_as_people_write_them, dates_as_people_write_them);
-}
+UNIT_GROUP("spelling", numbers_as_people_write_them, dates_as_people_write_them)

@@ -59,7 +59,4 @@ START_TEST(member_that_returns_leaves_a_gap)
 }
 END_TEST
 
-void add_history_tests(Suite *suite)
-{
-    UNIT_GROUP(suite, "history", each_role_follows_a_change, member_that_returns_leaves_a_gap);
-}
+UNIT_GROUP("history", each_role_follows_a_change, member_that_returns_leaves_a_gap)
