@@ -345,7 +345,8 @@ bool dk_http_check_status(const DkHttp *http, GError **error)
         g_string_replace(said, http->secrets->pdata[i], "***", 0);
     const char *text = g_strstrip(said->str);
     /* A page of markup says nothing in its first line. */
-    int shown = *text == '<' ? 0 : (int)dk_text_valid_length(text, strnlen(text, COMPLAINT_SHOWN));
+    int shown =
+        *text == '<' ? 0 : (int)dk_text_valid_length(text, MIN(strlen(text), COMPLAINT_SHOWN));
     long status = http->status;
     bool passing =
         status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
