@@ -21,6 +21,7 @@ struct DkRejects {
     DkStep *step;
     DkSource *records;
     DkBuffer lines; /* a bit for each */
+    char *spellings;
 };
 
 DkRejects *dk_rejects_new(DkStep *step)
@@ -37,12 +38,18 @@ void dk_rejects_free(DkRejects *rejects)
 {
     dk_source_free(rejects->records);
     dk_buffer_clear(&rejects->lines);
+    g_free(rejects->spellings);
     g_free(rejects);
 }
 
 DkSource *dk_rejects_records(DkRejects *rejects)
 {
     return rejects->records;
+}
+
+const char *dk_rejects_spellings(const DkRejects *rejects)
+{
+    return rejects->spellings;
 }
 
 static void mark_line(DkRejects *rejects, int64_t line)
@@ -112,6 +119,8 @@ bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkRea
         dk_integer(step->number),
     };
     int64_t count = ++step->counts[DK_COUNT_REJECTED];
+    if (!step->rejects->spellings)
+        step->rejects->spellings = dk_row_data_spellings(feed);
     mark_line(step->rejects, origin->line);
     announce(feed, origin->line, reason, row_data);
     if (!dk_store_add(step->rejects->records, record, &(DkRowOrigin){0}, error))

@@ -39,5 +39,8 @@ bool dk_rejects_check(const DkStep *step, int64_t rejected, int64_t total, GErro
 /* The records, as a source that the rejects own. */
 DkSource *dk_rejects_records(DkRejects *rejects);
 
+/* How the source wrote its columns, as JSON; NULL while no row is rejected. */
+const char *dk_rejects_spellings(const DkRejects *rejects);
+
 /* Writes the records as CSV to `path`, or to standard error where it is NULL. */
 bool dk_rejects_write_file(DkRejects *rejects, const char *path, GError **error);

@@ -38,6 +38,36 @@ static size_t safe_width(const DkFeed *feed, const DkRowOrigin *origin, bool *ha
     return first > lacking ? first - lacking : 0;
 }
 
+/* A cell may be read by several fields, of which any may have been surveyed. */
+static const char *spelling_of(const DkFeed *feed, size_t cell)
+{
+    const DkSource *source = feed->source;
+    if (!source->untyped && dk_kind_is_number(source->schema.columns[cell].type.kind))
+        return "point";
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        const DkSpelling *spelling = &field->spelling;
+        if (field->cell != cell || !field->settled)
+            continue;
+        if (spelling->shows_order)
+            return spelling->day_order == DK_ORDER_DAY_FIRST ? "day-first" : "month-first";
+        if (dk_kind_is_number(field->destination.kind))
+            return spelling->decimal_comma ? "comma" : "point";
+    }
+    return "";
+}
+
+char *dk_row_data_spellings(const DkFeed *feed)
+{
+    GString *json = g_string_new("{");
+    for (size_t i = 0; i < feed->original_width; i++) {
+        DkValue spelling = dk_string(spelling_of(feed, i));
+        if (!feed->ignored[i])
+            append_member(json, feed->source->schema.columns[i].name, &spelling, false);
+    }
+    g_string_append_c(json, '}');
+    return g_string_free(json, FALSE);
+}
+
 char *dk_row_data(const DkFeed *feed, const DkValue *cells, const DkRowOrigin *origin)
 {
     bool escape_bytes = origin->flaw == DK_FLAW_ENCODING;

@@ -4,3 +4,7 @@
 #include "engine/feed.h"
 
 char *dk_row_data(const DkFeed *feed, const DkValue *cells, const DkRowOrigin *origin);
+
+/* The same columns, each with what its values have settled: "point", "comma", "day-first",
+ * "month-first" or nothing. A few rejected rows could not settle that again. */
+char *dk_row_data_spellings(const DkFeed *feed);

@@ -9,6 +9,7 @@ typedef struct {
     bool unsettled; /* so only values that every settling reads alike are converted */
     bool decimal_comma;
     DkDayOrder day_order;
+    bool shows_order;            /* a value has shown it, so it is more than a default */
     const char *const *patterns; /* from --date-format, tried first; or NULL */
 } DkSpelling;
 

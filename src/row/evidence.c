@@ -253,6 +253,7 @@ static bool settle_order(const DkSighting *seen, const Refusal *refusal, DkSpell
                       NULL, error);
     }
     spelling->day_order = month->count ? DK_ORDER_MONTH_FIRST : DK_ORDER_DAY_FIRST;
+    spelling->shows_order = day->count || month->count;
     return true;
 }
 
