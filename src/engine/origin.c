@@ -199,7 +199,9 @@ static DkSource *open_file(const DkOptions *options, const char *place, GError *
         .keep_totals = dk_option_given(options, "keep-totals"),
     };
     g_autofree char *path = dk_path_resolve(options->folder, place);
-    return dk_csv_open(path, &csv, error);
+    g_autofree char *name = g_utf8_make_valid(g_str_equal(path, "-") ? "stdin" : path, -1);
+    DkFile *file = dk_file_open(path, error);
+    return file ? dk_csv_open(file, name, &csv, error) : NULL;
 }
 
 DkSource *dk_origin_open(DkStep *step, const DkOptions *options, const DkOriginOptions *names,

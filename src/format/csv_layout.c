@@ -192,3 +192,14 @@ bool dk_csv_find_layout(const char *text, size_t length, bool ends_file, char de
     *layout = best.layout;
     return true;
 }
+
+char *dk_csv_layout_describe(const DkCsvLayout *layout, bool has_header)
+{
+    static const char usual[] = ",;\t|";
+    static const char *const names[] = {"commas", "semicolons", "tabs", "pipes"};
+    const char *known = strchr(usual, layout->delimiter);
+    const char other[] = {'\'', layout->delimiter, '\'', '\0'};
+    return g_strdup_printf("CSV with %s, %s on line %" G_GINT64_FORMAT,
+                           known ? names[known - usual] : other,
+                           has_header ? "header" : "first row", layout->header_line);
+}

@@ -16,3 +16,6 @@ typedef struct {
  * equally well, or there is no record. */
 bool dk_csv_find_layout(const char *text, size_t length, bool ends_file, char delimiter,
                         int64_t header_line, DkCsvLayout *layout, GError **error);
+
+/* Such as "CSV with semicolons, header on line 3". */
+char *dk_csv_layout_describe(const DkCsvLayout *layout, bool has_header);

@@ -5,6 +5,7 @@
 #include "format/csv_layout.h"
 #include "format/csv_totals.h"
 #include "format/decode.h"
+#include "format/header.h"
 
 #include <inttypes.h>
 
@@ -272,22 +273,6 @@ static void reader_free(DkSource *source)
     dk_buffer_clear(&reader->spans);
 }
 
-/* An empty name becomes column_N, and a repeated one gets a number. */
-static void add_columns(DkSchema *schema, const DkValue *names, size_t count)
-{
-    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *given =
-            names[i].length ? g_strstrip(dk_value_to_string(&names[i])) : g_strdup("");
-        g_autofree char *name = *given ? g_strdup(given) : g_strdup_printf("column_%zu", i + 1);
-        char *folded = dk_name_fold(name);
-        size_t use = GPOINTER_TO_SIZE(g_hash_table_lookup(uses, folded)) + 1;
-        g_hash_table_insert(uses, folded, GSIZE_TO_POINTER(use));
-        g_autofree char *unique = use > 1 ? g_strdup_printf("%s_%zu", name, use) : g_strdup(name);
-        dk_schema_add(schema, unique, (DkType){.kind = DK_TEXT});
-    }
-}
-
 static bool read_header(Reader *reader, DkBuffer *input, GError **error)
 {
     const char *name = reader->source.name;
@@ -312,7 +297,7 @@ static bool read_header(Reader *reader, DkBuffer *input, GError **error)
         return dk_fail(error, "%s:%" PRId64 ": the header has more than the limit of %d columns",
                        name, record.line, DK_MAX_COLUMNS);
     }
-    add_columns(&reader->source.schema, cells, record.filled_width);
+    dk_header_add_columns(&reader->source.schema, cells, record.filled_width);
     reader->header = dk_row_copy(cells, record.filled_width, &reader->header_arena);
     reader->header_field_count = record.field_count;
     advance(reader);
@@ -351,6 +336,7 @@ static bool find_first_row(Reader *reader, GError **error)
     reader->scanner.syntax = options->syntax;
     reader->scanner.syntax.delimiter = layout.delimiter;
     reader->next = (Place){reader->next.offset + (int64_t)layout.header_start, layout.header_line};
+    reader->source.form = dk_csv_layout_describe(&layout, !options->columns);
     if (options->columns) {
         for (const char *const *column = options->columns; *column; column++)
             dk_schema_add(&reader->source.schema, *column, (DkType){.kind = DK_TEXT});
@@ -370,18 +356,18 @@ static bool find_first_row(Reader *reader, GError **error)
     return read_header(reader, &input, error);
 }
 
-DkSource *dk_csv_open(const char *path, const DkCsvOptions *options, GError **error)
+DkSource *dk_csv_open(DkFile *file, const char *name, const DkCsvOptions *options, GError **error)
 {
     static const DkSourceMethods methods = {reader_fill, reader_rewind, reader_free};
     Reader *reader = g_new0(Reader, 1);
     g_autoptr(DkSource) source = &reader->source;
     source->methods = &methods;
-    source->name = g_utf8_make_valid(g_str_equal(path, "-") ? "stdin" : path, -1);
+    source->name = g_strdup(name);
     source->untyped = true;
     reader->options = *options;
     reader->scanner.syntax.delimiter = ',';
     reader->next.line = 1;
-    reader->file = dk_text_file_open(path, options->encoding, &reader->next.offset, error);
+    reader->file = dk_text_decode(file, options->encoding, &reader->next.offset, error);
     if (!reader->file)
         return NULL;
     source->size = reader->end = dk_file_size(reader->file);

@@ -1,6 +1,7 @@
 /* A CSV file as a source. */
 #pragma once
 
+#include "base/file.h"
 #include "format/csv_scanner.h"
 #include "row/source.h"
 
@@ -17,5 +18,5 @@ typedef struct {
     bool keep_totals;
 } DkCsvOptions;
 
-/* What `options` points to must outlast the source. */
-DkSource *dk_csv_open(const char *path, const DkCsvOptions *options, GError **error);
+/* Takes over `file`. What `options` points to must outlast the source. */
+DkSource *dk_csv_open(DkFile *file, const char *name, const DkCsvOptions *options, GError **error);

@@ -87,9 +87,9 @@ static DkFile *decode(DkFile *file, int64_t offset, UConverter *from, GError **e
     return decoded && dk_file_check_unchanged(file, error) ? g_steal_pointer(&decoded) : NULL;
 }
 
-DkFile *dk_text_file_open(const char *path, const char *encoding, int64_t *start, GError **error)
+DkFile *dk_text_decode(DkFile *given, const char *encoding, int64_t *start, GError **error)
 {
-    g_autoptr(DkFile) file = dk_file_open(path, error);
+    g_autoptr(DkFile) file = given;
     char head[4];
     size_t size = file ? (size_t)MIN(dk_file_size(file), (int64_t)sizeof head) : 0;
     if (!file || !dk_file_read(file, 0, head, size, error))
@@ -102,7 +102,7 @@ DkFile *dk_text_file_open(const char *path, const char *encoding, int64_t *start
         return g_steal_pointer(&file);
     g_autoptr(UConverter) from = open_converter(marked ? marked : encoding);
     if (!from) {
-        dk_usage(error, "the encoding of %s is unknown", path);
+        dk_usage(error, "the character set %s is unknown", marked ? marked : encoding);
         return NULL;
     }
     if (ucnv_getType(from) == UCNV_UTF8)
@@ -114,7 +114,7 @@ DkFile *dk_text_file_open(const char *path, const char *encoding, int64_t *start
 char *dk_text_file_read(const char *path, int64_t size_limit, GError **error)
 {
     int64_t start;
-    g_autoptr(DkFile) file = dk_text_file_open(path, NULL, &start, error);
+    g_autoptr(DkFile) file = dk_text_decode(dk_file_open(path, error), NULL, &start, error);
     if (!file)
         return NULL;
     if (dk_file_size(file) > size_limit) {

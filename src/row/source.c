@@ -47,11 +47,25 @@ void dk_source_free(DkSource *source)
         source->methods->free(source);
     dk_schema_clear(&source->schema);
     g_free(source->name);
+    g_free(source->form);
+    g_clear_pointer(&source->parts, g_array_unref);
     g_free(source);
+}
+
+const char *dk_source_locate(const DkSource *source, int64_t *line)
+{
+    for (guint i = source->parts ? source->parts->len : 0; i-- > 0;) {
+        const DkSourcePart *part = &g_array_index(source->parts, DkSourcePart, i);
+        if (*line > part->lines_before) {
+            *line -= part->lines_before;
+            return part->name;
+        }
+    }
+    return source->name;
 }
 
 char *dk_source_place(const DkSource *source, int64_t line)
 {
-    return g_strdup_printf("%s%s%" PRId64, source->name, source->from_database ? ", row " : ":",
-                           line);
+    const char *name = dk_source_locate(source, &line);
+    return g_strdup_printf("%s%s%" PRId64, name, source->from_database ? ", row " : ":", line);
 }

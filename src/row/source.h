@@ -95,17 +95,25 @@ typedef struct {
     void (*free)(DkSource *source);
 } DkSourceMethods;
 
+/* One of several files that are read as one. Its lines are counted on from the file before. */
+typedef struct {
+    char *name;
+    int64_t lines_before;
+} DkSourcePart;
+
 /* The first member of each kind of source. */
 struct DkSource {
     const DkSourceMethods *methods;
     char *name; /* for messages and the error table; never holds a password */
     DkSchema schema;
-    bool untyped;       /* every cell is text, and types come from the values */
+    bool untyped;       /* types come from the values, which are text or else exact decimals */
     bool unique_keys;   /* it is generated, and never repeats a key */
     bool from_database; /* its lines are row numbers */
     int64_t size;       /* roughly, in bytes */
     int64_t position;
     const DkSelection *selection; /* if set, the source may leave out the other rows */
+    char *form;                   /* how it was found to be written, for people; or NULL */
+    GArray *parts;                /* DkSourcePart, or NULL */
 };
 
 /* Fills `batch` with the next rows; none at the end. */
@@ -113,6 +121,9 @@ bool dk_source_next(DkSource *source, DkBatch *batch, GError **error);
 void dk_source_rewind(DkSource *source);
 void dk_source_free(DkSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkSource, dk_source_free)
+
+/* The name of the file that holds `*line`, which becomes the line within that file. */
+const char *dk_source_locate(const DkSource *source, int64_t *line);
 
 /* FILE:LINE, or the query and its row. */
 char *dk_source_place(const DkSource *source, int64_t line);
