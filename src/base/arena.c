@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/platform.h"
+
 enum {
     SMALLEST_BLOCK = 16 * 1024
 };
@@ -14,6 +16,7 @@ void dk_arena_grow(DkArena *arena, size_t size)
 {
     size = MAX(size + 8, MAX(arena->size, SMALLEST_BLOCK));
     DkArenaBlock *block = g_malloc(sizeof *block + size);
+    dk_platform_prefer_huge_pages(block, sizeof *block + size);
     block->older = arena->blocks;
     block->size = size;
     *arena = (DkArena){block, block->bytes, size, arena->size + size};

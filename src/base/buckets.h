@@ -1,24 +1,55 @@
-/* Records of one size, sorted into buckets that are read back one at a time. They spill to disk. */
+/* Records, sorted into buckets that are read back one at a time. They spill to disk. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/spool.h"
 
 enum {
-    DK_BUCKET_COUNT = 256,
-    DK_BUCKET_BLOCK_RECORDS = 128,
+    DK_BUCKET_COUNT = 256
 };
 
 typedef struct {
-    size_t record_size;
-    DkSpool blocks;                    /* full blocks of all buckets */
-    DkBuffer offsets[DK_BUCKET_COUNT]; /* int64_t: where each bucket's blocks are */
-    DkBuffer filling[DK_BUCKET_COUNT]; /* each bucket's unfinished block */
+    char *next; /* the free part of its last block */
+    char *end;
+    char *start;
+    DkBuffer blocks; /* those before */
+    size_t size;     /* of those */
+} DkBucket;
+
+typedef struct {
+    size_t memory_left;
+    DkArena memory;
+    DkSpool spilled;
+    DkBucket buckets[DK_BUCKET_COUNT];
 } DkBuckets;
 
-DkBuckets *dk_buckets_new(size_t record_size, size_t memory_limit);
+DkBuckets *dk_buckets_new(size_t memory_limit);
 void dk_buckets_free(DkBuckets *buckets);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkBuckets, dk_buckets_free)
 
-bool dk_buckets_add(DkBuckets *buckets, size_t bucket, const void *record, GError **error);
+bool dk_buckets_start_block(DkBuckets *buckets, DkBucket *bucket, size_t size, GError **error);
 
-/* Appends a bucket's records to `records`, in the order in which they were added. */
-bool dk_buckets_load(DkBuckets *buckets, size_t bucket, DkBuffer *records, GError **error);
+static inline bool dk_buckets_add(DkBuckets *buckets, size_t number, const void *record,
+                                  size_t size, GError **error)
+{
+    DkBucket *bucket = &buckets->buckets[number];
+    if (G_UNLIKELY((uintptr_t)bucket->end - (uintptr_t)bucket->next < size) &&
+        !dk_buckets_start_block(buckets, bucket, size, error))
+        return false;
+    __builtin_prefetch(bucket->next + 128, 1); /* no processor follows so many streams itself */
+    bucket->next = (char *)memcpy(bucket->next, record, size) + size;
+    return true;
+}
+
+/* In bytes. */
+size_t dk_buckets_size(const DkBuckets *buckets, size_t number);
+
+/* Takes some whole records, which last only for the call. */
+typedef bool (*DkBlockHandler)(void *context, const void *records, size_t size, GError **error);
+
+/* Gives a bucket's records in the order in which they were added. Any thread may call it. */
+bool dk_buckets_read(DkBuckets *buckets, size_t number, DkBlockHandler on_block, void *context,
+                     GError **error);
+
+/* Puts them all in `records`, in place of what it held. */
+bool dk_buckets_load(DkBuckets *buckets, size_t number, DkBuffer *records, GError **error);

@@ -2,7 +2,7 @@
  * It sees only fingerprints, in hash partitions that spill to disk past its memory. */
 #pragma once
 
-#include "base/buckets.h"
+#include "engine/links.h"
 #include "row/fingerprint.h"
 
 typedef enum {
@@ -49,58 +49,47 @@ typedef enum {
     DK_DUPLICATES_LAST,
 } DkDuplicates;
 
-/* One stored row of a member that needs work. */
-typedef struct {
-    int64_t member; /* the source position; for a missing member, its first row's ordinal */
-    int64_t ordinal;
-    int64_t locator;
-} DkLink;
-
-/* Links in the order of their members, read once. */
-typedef struct {
-    DkBuckets *buckets;
-    int64_t span; /* of members in each bucket */
-    size_t next_bucket;
-    DkBuffer loaded;
-    size_t next;
-} DkLinks;
-
 typedef struct {
     DkBuckets *incoming;
     DkBuckets *stored;
     int64_t stored_count;
     int64_t live_count; /* stored rows that are neither past nor spared */
     size_t memory;
-    bool groups; /* a key's rows are not repeats: the first is new, and leads the others */
+    int threads;
+    bool groups;    /* a key's rows are not repeats: the first is new, and leads the others */
+    DkBuffer marks; /* holds the verdicts */
     /* The answer. */
-    int64_t *leaders; /* for each source position, where rows are grouped */
+    DkLinks leaders; /* where rows are grouped: from each later row's position to the first's */
     int64_t last_leader;
     uint8_t *verdicts; /* for each source position */
     /* Where the stored side is a source too, the caller sets this to zeros for its positions. Its
      * repeats are then judged, and its unreadable rows, given as spared, differ from everything. */
     uint8_t *stored_verdicts;
     int64_t tally[DK_VERDICTS];
-    DkLinks changes; /* of members that are new, changed or removed */
+    /* The stored rows of members that are new, changed or removed, by source position; and those of
+     * missing members, by their first row's ordinal. */
+    DkLinks changes;
     DkLinks missing;
     int64_t missing_count; /* live rows, as is the next */
     int64_t removed_count;
     int64_t unconfirmed; /* malformed rows whose key no stored member has */
 } DkMatcher;
 
-DkMatcher *dk_matcher_new(size_t memory);
+DkMatcher *dk_matcher_new(size_t memory, int threads);
 void dk_matcher_free(DkMatcher *matcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkMatcher, dk_matcher_free)
 
 /* The two sides may be fed from two threads. Incoming rows, as DkIncoming, come in source order.
  * The stored side may be all rows, or only those that probing for the incoming keys found. */
 bool dk_matcher_add_incoming(DkMatcher *matcher, const DkBuffer *rows, GError **error);
-bool dk_matcher_add_stored(DkMatcher *matcher, DkStored row, GError **error);
+
+static inline bool dk_matcher_add_stored(DkMatcher *matcher, DkStored row, GError **error)
+{
+    row.ordinal = (uint64_t)matcher->stored_count++;
+    matcher->live_count += row.flags == 0;
+    return dk_buckets_add(matcher->stored, row.key.high % DK_BUCKET_COUNT, &row, sizeof row, error);
+}
 
 /* Gives each of the source's `positions` its verdict, and frees the two sides. */
 bool dk_matcher_resolve(DkMatcher *matcher, int64_t positions, DkDuplicates duplicates,
                         bool find_missing, GError **error);
-
-/* Gives the links of the next member, if it is at most `member`; or else a count of 0. They last
- * until the next call. */
-bool dk_links_next(DkLinks *links, int64_t member, const DkLink **found, size_t *count,
-                   GError **error);

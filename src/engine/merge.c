@@ -36,7 +36,7 @@ static bool decide(DkMerge *merge, bool *remove_missing, GError **error)
 {
     DkTarget *target = merge->target;
     DkStep *step = target->step;
-    merge->matcher = dk_matcher_new(step->run->memory);
+    merge->matcher = dk_matcher_new(step->run->memory, step->run->threads);
     merge->matcher->groups = merge->policy->take_groups != NULL;
     const DkPolicy *policy = merge->policy;
     if (!dk_merge_compare(merge, error) ||

@@ -37,7 +37,7 @@ bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error
     *unique = source->unique_keys;
     if (*unique || merge->target->feed->flag_slot >= 0)
         return true;
-    g_autoptr(DkMatcher) matcher = dk_matcher_new(run->memory);
+    g_autoptr(DkMatcher) matcher = dk_matcher_new(run->memory, run->threads);
     Census census = {merge, matcher, 0};
     DkPass pass = {source,
                    run->threads,

@@ -19,11 +19,18 @@ typedef struct {
     const char *bytes;
 } Entry;
 
+/* Rows in buckets, each for a span of leaders. */
+typedef struct {
+    DkBuckets *buckets;
+    int64_t first;
+    int64_t span;
+} Sorting;
+
 typedef struct {
     DkMerge *merge;
     DkSelection selection;
-    DkSpool buckets[DK_BUCKET_COUNT];
-    int64_t span; /* of leaders in a bucket */
+    Sorting sorting;
+    int64_t rows_taken;
     DkStoredRows stored;
     DkBuffer groups;
     size_t pending_rows;
@@ -44,10 +51,23 @@ static void encode_batch(const void *context, DkParcel *parcel)
         size_t start = parcel->results.length;
         dk_buffer_extend(&parcel->results, sizeof(Head));
         dk_row_encode(typed, feed->row_width, &parcel->results);
-        Head head = {grouper->merge->matcher->leaders[position], position,
-                     parcel->results.length - start};
+        Head head = {position, position, parcel->results.length - start};
         memcpy(parcel->results.data + start, &head, sizeof head);
     }
+}
+
+static bool sort_rows(void *context, const void *rows, size_t size, GError **error)
+{
+    const Sorting *sorting = context;
+    Head head;
+    for (const char *at = rows; size > 0; at += head.size, size -= head.size) {
+        memcpy(&head, at, sizeof head);
+        if (!dk_buckets_add(sorting->buckets,
+                            (size_t)((head.leader - sorting->first) / sorting->span), at, head.size,
+                            error))
+            return false;
+    }
+    return true;
 }
 
 static bool distribute(void *context, DkParcel *parcel, GError **error)
@@ -55,12 +75,15 @@ static bool distribute(void *context, DkParcel *parcel, GError **error)
     Grouper *grouper = context;
     Head head;
     for (size_t at = 0; at < parcel->results.length; at += head.size) {
+        const DkLink *link;
+        size_t count;
         memcpy(&head, parcel->results.data + at, sizeof head);
-        if (!dk_spool_append(&grouper->buckets[head.leader / grouper->span],
-                             parcel->results.data + at, head.size, error))
+        if (!dk_links_next(&grouper->merge->matcher->leaders, head.position, &link, &count, error))
             return false;
+        head.leader = count ? link->locator : head.position;
+        memcpy(parcel->results.data + at, &head, sizeof head);
     }
-    return true;
+    return sort_rows(&grouper->sorting, parcel->results.data, parcel->results.length, error);
 }
 
 static int compare_entries(const void *one, const void *other)
@@ -107,14 +130,14 @@ static bool add_group(Grouper *grouper, const Entry *entries, size_t count, GErr
     return true;
 }
 
-static bool take_bucket(Grouper *grouper, DkSpool *bucket, GError **error)
+static bool take_bucket(Grouper *grouper, DkBuckets *buckets, size_t number, GError **error)
 {
     g_auto(DkBuffer) list = {0};
-    size_t size = (size_t)bucket->size;
-    g_autofree char *bytes = g_malloc(size);
-    if (!dk_spool_read(bucket, 0, bytes, size, error))
+    g_auto(DkBuffer) loaded = {0};
+    if (!dk_buckets_load(buckets, number, &loaded, error))
         return false;
-    dk_spool_clear(bucket);
+    const char *bytes = loaded.data;
+    size_t size = loaded.length;
     for (size_t at = 0; at < size;) {
         Entry *entry = dk_buffer_push(&list, Entry);
         memcpy(&entry->head, bytes + at, sizeof(Head));
@@ -133,6 +156,29 @@ static bool take_bucket(Grouper *grouper, DkSpool *bucket, GError **error)
              !flush(grouper, error)))
             return false;
     }
+    grouper->rows_taken += (int64_t)count;
+    dk_progress("writing", grouper->rows_taken, grouper->merge->target->feed->row_count);
+    return true;
+}
+
+/* Leaders can lie close together, so a bucket that is too large for memory is sorted again. */
+static bool take_buckets(Grouper *grouper, const Sorting *sorting, GError **error)
+{
+    size_t most = grouper->merge->target->step->run->memory / 16;
+    for (size_t i = 0; i < DK_BUCKET_COUNT; i++) {
+        size_t size = dk_buckets_size(sorting->buckets, i);
+        if (size <= most || sorting->span == 1) {
+            if (size > 0 && !take_bucket(grouper, sorting->buckets, i, error))
+                return false;
+            continue;
+        }
+        g_autoptr(DkBuckets) buckets = dk_buckets_new(0);
+        Sorting finer = {buckets, sorting->first + (int64_t)i * sorting->span,
+                         (sorting->span - 1) / DK_BUCKET_COUNT + 1};
+        if (!dk_buckets_read(sorting->buckets, i, sort_rows, &finer, error) ||
+            !take_buckets(grouper, &finer, error))
+            return false;
+    }
     return true;
 }
 
@@ -140,28 +186,19 @@ bool dk_merge_apply_groups(DkMerge *merge, GError **error)
 {
     const DkFeed *feed = merge->target->feed;
     const DkRun *run = feed->step->run;
-    g_autofree Grouper *grouper = g_new0(Grouper, 1);
-    grouper->merge = grouper->stored.merge = merge;
-    grouper->selection =
-        (DkSelection){merge->matcher->verdicts, feed->row_count, ~(1U << DK_VERDICT_NONE)};
-    grouper->span = merge->matcher->last_leader / DK_BUCKET_COUNT + 1;
-    for (size_t i = 0; i < DK_BUCKET_COUNT; i++)
-        grouper->buckets[i].memory_limit = run->memory / 4 / DK_BUCKET_COUNT;
+    g_autoptr(DkBuckets) buckets = dk_buckets_new(run->memory / 4);
+    Grouper grouper = {merge,
+                       {merge->matcher->verdicts, feed->row_count, ~(1U << DK_VERDICT_NONE)},
+                       {buckets, 0, merge->matcher->last_leader / DK_BUCKET_COUNT + 1},
+                       .stored.merge = merge};
     DkPass pass = {feed->source,          run->threads,
                    .activity = "sorting", .total_rows = feed->row_count,
                    .work = encode_batch,  .take = distribute,
-                   .context = grouper};
-    bool done = dk_pass_run(&pass, error);
-    for (size_t i = 0; done && i < DK_BUCKET_COUNT; i++) {
-        done = grouper->buckets[i].size == 0 || take_bucket(grouper, &grouper->buckets[i], error);
-        dk_progress("writing", feed->row_count * (int64_t)(i + 1) / DK_BUCKET_COUNT,
-                    feed->row_count);
-    }
-    done = done && flush(grouper, error);
-    for (size_t i = 0; i < DK_BUCKET_COUNT; i++)
-        dk_spool_clear(&grouper->buckets[i]);
-    dk_stored_rows_clear(&grouper->stored);
-    dk_buffer_clear(&grouper->groups);
-    dk_arena_clear(&grouper->arena);
+                   .context = &grouper};
+    bool done = dk_pass_run(&pass, error) && take_buckets(&grouper, &grouper.sorting, error) &&
+                flush(&grouper, error);
+    dk_stored_rows_clear(&grouper.stored);
+    dk_buffer_clear(&grouper.groups);
+    dk_arena_clear(&grouper.arena);
     return done;
 }

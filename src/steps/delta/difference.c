@@ -246,7 +246,7 @@ bool dk_difference_write(DkFeed *old, DkFeed *new, DkCsvWriter *csv, DkSource **
                          GError **error)
 {
     DkStep *step = new->step;
-    g_autoptr(DkMatcher) matcher = dk_matcher_new(step->run->memory);
+    g_autoptr(DkMatcher) matcher = dk_matcher_new(step->run->memory, step->run->threads);
     g_autoptr(GString) changed_names = g_string_new(NULL);
     Difference difference = {step,
                              old,

@@ -3,11 +3,11 @@
 
 START_TEST(spilled_buckets_keep_their_order)
 {
-    const int64_t each = 5 * DK_BUCKET_BLOCK_RECORDS + 7;
+    const int64_t each = 50007;
     const int64_t used = 3;
-    DkBuckets *buckets = dk_buckets_new(sizeof(int64_t), 1024);
+    DkBuckets *buckets = dk_buckets_new(4096);
     for (int64_t record = 0; record < each * used; record++)
-        ck_assert(dk_buckets_add(buckets, (size_t)(record % used), &record, NULL));
+        ck_assert(dk_buckets_add(buckets, (size_t)(record % used), &record, sizeof record, NULL));
     for (int64_t bucket = 0; bucket <= used; bucket++) {
         g_auto(DkBuffer) records = {0};
         ck_assert(dk_buckets_load(buckets, (size_t)bucket, &records, NULL));

@@ -2,8 +2,8 @@
 #include "../unit.h"
 
 enum {
-    KEYS = 3000,
-    ROWS = 4000
+    KEYS = 30000,
+    ROWS = 40000
 };
 
 /* Values are 1 or 2, and 0 is no row. */
@@ -48,7 +48,7 @@ static void expect_missing(DkMatcher *matcher, const Member *members)
 static void compare_with_model(size_t memory)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
-    g_autoptr(DkMatcher) matcher = dk_matcher_new(memory);
+    g_autoptr(DkMatcher) matcher = dk_matcher_new(memory, 2);
     g_autofree Member *members = g_new0(Member, KEYS);
     g_auto(DkBuffer) rows = {0};
     for (uint64_t key = 0; key < KEYS; key++) {
