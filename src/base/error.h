@@ -14,6 +14,7 @@ typedef enum {
     DK_ERROR_UNREACHABLE, /* a server that does not answer, which is worth another try */
     DK_ERROR_INTERRUPTED,
     DK_ERROR_OUTCOME_UNKNOWN, /* the connection broke during a commit */
+    DK_ERROR_CONFLICT,        /* another writer came first, and the step may be run again */
     DK_ERROR_ROW_VALUE,       /* the database cannot read or hold a value */
     DK_ERROR_ROW_CHECK,       /* a row breaks a rule by itself */
     DK_ERROR_ROW_UNIQUE,      /* a row collides with another */

@@ -3,6 +3,7 @@
 #include "base/fault.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "db/script.h"
 #include "row/convert.h"
 
@@ -18,9 +19,12 @@ void dk_db_close(DkDb *db)
     if (!db)
         return;
     db->driver->close(db);
+    g_clear_pointer(&db->work_tables, g_ptr_array_unref);
     g_free(db->label);
     g_free(db->identity);
     g_free(db->refused_column);
+    g_free(db->cluster);
+    g_free(db->catalogue);
     g_free(db);
 }
 
@@ -173,9 +177,40 @@ bool dk_db_begin_reading(DkDb *db, GError **error)
     return begin(db, "begin_reading", error);
 }
 
+bool dk_db_flush(DkDb *db, const DkTable *table, GError **error)
+{
+    return !db->driver->deferral ||
+           (may_start("a flush", error) && db->driver->deferral->flush(db, table, error));
+}
+
+const char *dk_db_name_work_table(DkDb *db)
+{
+    g_autofree char *day = dk_now_text("%Y%m%d");
+    if (!db->work_tables)
+        db->work_tables = g_ptr_array_new_with_free_func(g_free);
+    char *name = g_strdup_printf("dimkit_work_%s_%08x%08x", day, g_random_int(), g_random_int());
+    g_ptr_array_add(db->work_tables, name);
+    return name;
+}
+
+/* Those that a killed run left behind go too, once they are too old to be in use. */
+static void drop_work_tables(DkDb *db)
+{
+    g_autoptr(GPtrArray) names = g_steal_pointer(&db->work_tables);
+    if (!names || !db->driver->is_connected(db))
+        return;
+    g_autofree char *question = dk_sql_section(db->dialect, "old_work_tables", NULL);
+    g_autoptr(GPtrArray) old = dk_db_rows(db, question, NULL);
+    for (size_t i = 0; old && i < old->len; i++)
+        g_ptr_array_add(names, dk_sql_quoted(db->dialect, dk_rows_at(old, i)[0]));
+    for (size_t i = 0; i < names->len; i++)
+        dk_db_run(db, NULL, "drop_work_table", "table", names->pdata[i], NULL);
+}
+
 /* A failure means a broken connection, whose locks end with it. */
 static void give_up_turns(DkDb *db)
 {
+    drop_work_tables(db);
     if (db->holds_turn)
         dk_db_run(db, NULL, "unlock", NULL);
     db->holds_turn = false;
@@ -193,9 +228,12 @@ bool dk_db_commit(DkDb *db, GError **error)
 {
     if (!dk_keep_going(error))
         return false;
+    /* There, the commit is the step's main work, so a signal may stop it. */
+    if (db->driver->deferral && !end_transaction(db, true, error))
+        return false;
     g_autoptr(GError) cause = NULL;
     dk_interrupt_hold();
-    bool done = end_transaction(db, true, &cause);
+    bool done = db->driver->deferral || end_transaction(db, true, &cause);
     if (done)
         give_up_turns(db);
     dk_interrupt_release();

@@ -59,6 +59,13 @@ bool dk_db_begin_reading(DkDb *db, GError **error);
 
 bool dk_db_commit(DkDb *db, GError **error);
 
+/* Where writes are kept back until the commit, makes those to one table now. */
+bool dk_db_flush(DkDb *db, const DkTable *table, GError **error);
+
+/* The SQL name for a table that the caller may create, and that lasts until the transaction ends.
+ */
+const char *dk_db_name_work_table(DkDb *db);
+
 /* Ends any transaction without keeping it, and frees its locks. */
 void dk_db_rollback(DkDb *db);
 

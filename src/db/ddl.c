@@ -107,8 +107,7 @@ static bool claim_new_table(DkDb *db, DkTable *table, GError **error)
            (!is_taken || dk_fail(error, "another run has just filled it; run this step again"));
 }
 
-bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
-                     GError **error)
+char *dk_table_define(DkDb *db, DkTable *table, const DkTableDesign *design, GError **error)
 {
     g_autoptr(GString) body = g_string_new(NULL);
     for (size_t i = 0; i < design->columns.count; i++) {
@@ -118,14 +117,14 @@ bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool
             fit_key(db->dialect, design, &column.type);
         g_string_append(body, i ? ",\n  " : "\n  ");
         if (!define_column(db, table, &column, is_key(design, (int)i), body, error))
-            return false;
+            return NULL;
     }
     if (!check_name(db, table->name, "choose a shorter one", error))
-        return false;
-    if (pretend)
-        return true;
+        return NULL;
     g_autoptr(GString) key = g_string_new(NULL);
     dk_sql_columns(key, &table->columns, &design->primary_key);
+    if (db->dialect->lacks_keys)
+        g_string_truncate(key, 0);
     if (key->len > 0 && db->dialect->adds_keys_last) {
         g_ptr_array_add(table->finishing_sql, g_strdup_printf("ALTER TABLE %s ADD PRIMARY KEY (%s)",
                                                               table->sql, key->str));
@@ -137,9 +136,17 @@ bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool
     plan_analysis(db, table, design);
     bool all_key =
         design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
-    return dk_db_run(db, error, all_key ? "create_key_table" : "create_table", "table", table->sql,
-                     "body", body->str, NULL) &&
-           dk_table_refresh(db, table, error) &&
+    return dk_sql_section(db->dialect, all_key ? "create_key_table" : "create_table", "table",
+                          table->sql, "body", body->str, NULL);
+}
+
+bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
+                     GError **error)
+{
+    g_autofree char *sql = dk_table_define(db, table, design, error);
+    if (!sql || pretend)
+        return sql != NULL;
+    return dk_db_execute(db, sql, error) && dk_table_refresh(db, table, error) &&
            (!db->dialect->ddl_commits || claim_new_table(db, table, error));
 }
 

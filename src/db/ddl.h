@@ -13,6 +13,10 @@ typedef struct {
 void dk_table_design_clear(DkTableDesign *design);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkTableDesign, dk_table_design_clear)
 
+/* Describes the table as it will be, and returns its CREATE TABLE. The rest of its DDL goes to
+ * `finishing_sql`. It runs nothing. */
+char *dk_table_define(DkDb *db, DkTable *table, const DkTableDesign *design, GError **error);
+
 /* Creates the table and describes it. Indexes that are quicker to build over its rows wait for
  * dk_table_finish. With `pretend`, only the description changes. */
 bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,

@@ -111,6 +111,19 @@ char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkVa
     return dk_sql_equals_sql(dialect, column, column->sql, literal->str, value->kind == DK_TEXT);
 }
 
+char *dk_sql_equals_or_null(const DkDialect *dialect, DkKind kind, const char *one,
+                            const char *other)
+{
+    if (kind >= DK_OTHER)
+        return g_strdup_printf("%s IS NOT DISTINCT FROM %s", one, other);
+    const char *text = kind == DK_UUID ? "00000000-0000-0000-0000-000000000000" : "0";
+    DkValue any = kind >= DK_TEXT ? dk_bytes(kind, text, strlen(text)) : dk_whole(kind, 0);
+    g_autoptr(GString) literal = g_string_new(NULL);
+    dk_sql_literal(dialect, literal, &any);
+    return dk_sql_section(dialect, "equals_or_null", "one", one, "other", other, "any",
+                          literal->str, NULL);
+}
+
 char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, const char *relation,
                           const DkValue *value)
 {
@@ -143,6 +156,8 @@ static char *section_text(const DkDialect *dialect, const char *name)
     g_autofree char *text = find_section(dialect->name, name);
     if (!text)
         text = find_section("ansi", name);
+    if (!text)
+        text = find_section("sets", name);
     return text && *text ? g_steal_pointer(&text) : NULL;
 }
 

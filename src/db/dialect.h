@@ -1,5 +1,6 @@
 /* A dialect is what a database's SQL looks like, whichever driver carries it. Its statements are
- * the named sections of sql/NAME.sql; sql/ansi.sql has those that it leaves out. */
+ * the named sections of sql/NAME.sql; sql/ansi.sql and sql/sets.sql have those that it leaves out.
+ */
 #pragma once
 
 #include "row/schema.h"
@@ -18,6 +19,9 @@ typedef struct {
     int64_t key_characters;    /* that the text columns of an index share; 0 for no limit */
     bool ddl_commits;          /* so tables are changed before a step's transaction */
     bool adds_keys_last;       /* a new table's primary key is best built after its rows */
+    bool lacks_keys;           /* and indexes */
+    bool lacks_row_order;      /* a query's rows have no numbers that two readings agree on */
+    bool prefers_sets;         /* --in-database is its default */
     bool has_boolean_literals; /* TRUE and FALSE */
     bool lacks_row_lists;      /* VALUES takes one row */
     bool replaces_characters;  /* without a word, where a character set lacks them */
@@ -44,6 +48,7 @@ extern const DkDialect dk_mariadb_dialect;
 extern const DkDialect dk_mysql_dialect;
 extern const DkDialect dk_sqlserver_dialect;
 extern const DkDialect dk_oracle_dialect;
+extern const DkDialect dk_trino_dialect;
 extern const DkDialect dk_ansi_dialect;
 
 void dk_sql_name(const DkDialect *dialect, GString *sql, const char *name);
@@ -73,6 +78,11 @@ char *dk_sql_equals(const DkDialect *dialect, const DkColumn *column, const DkVa
  * database's own equality. */
 char *dk_sql_equals_sql(const DkDialect *dialect, const DkColumn *column, const char *stored,
                         const char *value, bool is_exact);
+
+/* The condition that two expressions of a type are equal or both NULL, in a form that a hash join
+ * can use. */
+char *dk_sql_equals_or_null(const DkDialect *dialect, DkKind kind, const char *one,
+                            const char *other);
 
 /* `column OPERATOR value`, for a column of dates or timestamps. */
 char *dk_sql_compare_time(const DkDialect *dialect, const DkColumn *column, const char *relation,

@@ -77,6 +77,20 @@ typedef struct {
     DkIndexes columns;
 } DkShape;
 
+typedef struct DkChangeSet DkChangeSet;
+
+/* For a database whose only atomic unit is a statement. Its driver keeps a transaction's writes
+ * back, unseen by any read, and commits them as one statement for each table. */
+typedef struct {
+    /* In place of a lock: has the commit fail with DK_ERROR_CONFLICT if another writer changes the
+     * table from now on. */
+    bool (*watch)(DkDb *db, const DkTable *table, GError **error);
+    /* Takes over what `changes` holds. */
+    void (*defer)(DkDb *db, DkChangeSet *changes);
+    /* Commits what is kept back for one table, and goes on with the transaction. */
+    bool (*flush)(DkDb *db, const DkTable *table, GError **error);
+} DkDeferral;
+
 typedef struct {
     bool (*query)(DkDb *db, DkQuery *query, GError **error);
     bool (*scan)(DkDb *db, const DkScan *scan, GError **error);
@@ -97,16 +111,20 @@ typedef struct {
     /* A second connection to the same database, for another thread; or NULL. Optional. */
     DkDb *(*open_twin)(DkDb *db);
     void (*close)(DkDb *db);
-    size_t batch_rows; /* how many rows are worth one round of writes */
+    const DkDeferral *deferral; /* or NULL */
+    size_t batch_rows;          /* how many rows are worth one round of writes */
 } DkDriver;
 
 /* The first member of each driver's connection. */
 struct DkDb {
     const DkDriver *driver;
     const DkDialect *dialect;
-    char *label;        /* never holds a password */
-    char *identity;     /* the same, but equal from any working folder */
-    bool lacks_unicode; /* its character set cannot hold all text */
+    char *label;     /* never holds a password */
+    char *identity;  /* the same, but equal from any working folder */
+    char *cluster;   /* equal for connections whose SQL can name each other's catalogue, as */
+    char *catalogue; /* this does; both NULL where there is no such thing */
+    GPtrArray *work_tables; /* that go when the transaction ends; or NULL */
+    bool lacks_unicode;     /* its character set cannot hold all text */
     bool lacks_transactions;
     bool lacks_savepoints; /* so a row that it refuses fails the step */
     bool holds_turn;       /* has taken a lock that the section `unlock` frees */
@@ -131,6 +149,7 @@ typedef struct {
 
 DkDb *dk_sqlite_connect(const DkAddress *address, GError **error);
 DkDb *dk_postgres_connect(const DkAddress *address, GError **error);
+DkDb *dk_trino_connect(const DkAddress *address, GError **error);
 DkDb *dk_odbc_connect(const DkAddress *address, GError **error);
 
 /* Says once that a run is waiting for `what`. False when patience ran out, or on a signal. */

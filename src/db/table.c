@@ -226,6 +226,8 @@ static bool take_turn(DkDb *db, const DkTable *table, GError **error)
 
 static bool keep_out_writers(DkDb *db, const DkTable *table, GError **error)
 {
+    if (db->driver->deferral)
+        return db->driver->deferral->watch(db, table, error);
     g_autofree char *patience =
         g_strdup_printf("%d", (int)CLAMP(db->lock_patience / G_TIME_SPAN_MILLISECOND, 1, G_MAXINT));
     g_autofree char *seconds =

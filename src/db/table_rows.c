@@ -1,4 +1,5 @@
 /* Statements about a table's rows as a whole. */
+#include "db/change_set.h"
 #include "db/table.h"
 
 #include <inttypes.h>
@@ -13,6 +14,11 @@ bool dk_table_count(DkDb *db, const DkTable *table, const char *where, int64_t *
 
 bool dk_table_delete(DkDb *db, const DkTable *table, const char *where, GError **error)
 {
+    if (db->driver->deferral) {
+        g_auto(DkChangeSet) changes = {table, .replaced = g_strdup(where ? where : "1 = 1")};
+        db->driver->deferral->defer(db, &changes);
+        return true;
+    }
     g_autofree char *leaves = dk_sql_section(db->dialect, "delete_unreferenced", "table",
                                              table->sql, "where", where ? where : "1 = 1", NULL);
     for (bool goes_on = leaves && table->refers_to_itself; goes_on;) {

@@ -15,6 +15,7 @@ static const Scheme schemes[] = {
     {"postgres://", dk_postgres_connect}, {"odbc:", dk_odbc_connect},
     {"mysql://", dk_odbc_connect},        {"mariadb://", dk_odbc_connect},
     {"sqlserver://", dk_odbc_connect},    {"oracle://", dk_odbc_connect},
+    {"trino://", dk_trino_connect},
 };
 
 static const Scheme *scheme_of(const char *url)
@@ -52,7 +53,7 @@ bool dk_url_check(const char *url, GError **error)
     if (!scheme) {
         return dk_usage(error, "this is not a connection that dimkit knows; write sqlite:PATH, "
                                "odbc:CONNECTION-STRING, or postgresql://USER@HOST/DATABASE, with "
-                               "mysql, mariadb, sqlserver or oracle for another database");
+                               "mysql, mariadb, sqlserver, oracle or trino for another database");
     }
     if (g_str_equal(scheme->prefix, "odbc:")) {
         g_autoptr(GError) cause = NULL;

@@ -226,6 +226,40 @@ static char *definition_of(const DkOptions *options)
     return g_string_free(json, FALSE);
 }
 
+/* Deletes the step's rows from one of the tables, where `column` has that value. */
+static bool delete_own(const DkStep *step, const DkTable *table, const char *column,
+                       const char *value, GError **error)
+{
+    g_autofree char *run = dk_ledger_equals(step->db, table, "run_id", step->run->id);
+    g_autofree char *narrowing = dk_ledger_equals(step->db, table, column, value);
+    g_autofree char *where =
+        g_strdup_printf("%s AND step_number = %d AND %s", run, step->number, narrowing);
+    return dk_table_delete(step->db, table, where, error);
+}
+
+bool dk_ledger_withdraw_rejects(DkStep *step, GError **error)
+{
+    if (step->has_reject_rows && step->counts[DK_COUNT_REJECTED] > 0 &&
+        (!dk_db_begin(step->db, error) ||
+         !delete_own(step, step->error_table, "step", step->name, error) ||
+         !dk_db_commit(step->db, error)))
+        return false;
+    step->has_reject_rows = false;
+    return true;
+}
+
+bool dk_ledger_record_ahead(DkStep *step, GError **error)
+{
+    g_autoptr(GError) pending = NULL;
+    dk_fail_as(&pending, DK_ERROR_OUTCOME_UNKNOWN,
+               "the commit was begun, and its end is not known");
+    step->has_reject_rows =
+        dk_ledger_record(step, pending, error) && dk_db_flush(step->db, step->error_table, error);
+    bool done = step->has_reject_rows && dk_db_flush(step->db, step->run_table, error);
+    step->has_record |= step->has_reject_rows;
+    return done;
+}
+
 bool dk_ledger_record(DkStep *step, const GError *failure, GError **error)
 {
     const DkRun *run = step->run;
@@ -255,6 +289,7 @@ bool dk_ledger_record(DkStep *step, const GError *failure, GError **error)
                       "writing rejects",
                       .take = insert_rejects,
                       .context = step};
-    return dk_pass_run(&rejects, error) &&
+    return (step->has_reject_rows || dk_pass_run(&rejects, error)) &&
+           (!step->has_record || delete_own(step, step->run_table, "status", "unknown", error)) &&
            dk_ledger_insert(step->db, step->run_table, run_columns, row, 1, error);
 }

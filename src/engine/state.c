@@ -90,8 +90,7 @@ static bool remove_entries(DkState *state, const char *name, const char *scope, 
     if (state->entries->len == before)
         return true;
     g_autofree char *where = condition(state, name, scope);
-    g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE %s", state->store->sql, where);
-    return dk_db_query(state->db, &(DkQuery){.sql = sql}, error);
+    return dk_table_delete(state->db, state->store, where, error);
 }
 
 bool dk_state_forget(DkState *state, const char *name, GError **error)

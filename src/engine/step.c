@@ -31,6 +31,15 @@ void dk_step_start(DkStep *step)
     step->rejects = dk_rejects_new(step);
 }
 
+void dk_step_restart(DkStep *step)
+{
+    memset(step->counts, 0, sizeof step->counts);
+    step->other_rows = 0;
+    g_clear_pointer(&step->source_name, g_free);
+    dk_rejects_free(step->rejects);
+    step->rejects = dk_rejects_new(step);
+}
+
 void dk_step_clear(DkStep *step)
 {
     g_clear_pointer(&step->source_zone, g_time_zone_unref);

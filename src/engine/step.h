@@ -40,7 +40,8 @@ typedef struct {
     DkConnections *connections;
     bool prints_json; /* so standard output is taken */
     int threads;
-    size_t memory; /* what matching may hold before it spills to disk */
+    size_t memory;      /* what matching may hold before it spills to disk */
+    GPtrArray *designs; /* if set, gets a DkTablePlan for each table that a step creates */
 } DkRun;
 
 typedef struct DkRejects DkRejects;
@@ -60,7 +61,9 @@ typedef struct {
     DkTable *run_table;     /* its ledger */
     DkTable *error_table;
     DkRejects *rejects;
-    char *table_name; /* these two are for the record */
+    bool has_record;      /* ahead of its commit, with the status "unknown" */
+    bool has_reject_rows; /* likewise */
+    char *table_name;     /* these two are for the record */
     char *source_name;
 } DkStep;
 
@@ -75,6 +78,10 @@ static inline size_t dk_run_store_memory(const DkRun *run)
 
 /* Completes a step whose first five members are set. */
 void dk_step_start(DkStep *step);
+
+/* Forgets what an attempt has counted and rejected, for another. */
+void dk_step_restart(DkStep *step);
+
 void dk_step_clear(DkStep *step);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkStep, dk_step_clear)
 

@@ -1,5 +1,6 @@
 #include "engine/transaction.h"
 
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "engine/ledger.h"
@@ -42,6 +43,69 @@ static void forget_changes(DkStep *step)
         step->counts[undone[i]] = 0;
 }
 
+static bool commit(DkStep *step, GError **error)
+{
+    if (!step->db->driver->deferral)
+        return dk_ledger_record(step, NULL, error) && dk_db_commit(step->db, error);
+    if (!dk_ledger_record_ahead(step, error) || !dk_db_commit(step->db, error))
+        return false;
+    dk_transaction_record(step, NULL);
+    step->has_record = step->has_reject_rows = false;
+    return true;
+}
+
+/* `*worked` says whether the failure came only with the commit. */
+static bool attempt(DkStep *step, DkDbWork work, void *context, bool *worked, GError **error)
+{
+    *worked =
+        (dk_step_writes(step) ? dk_db_begin : dk_db_begin_reading)(step->db, error) &&
+        work(context, error) &&
+        dk_rejects_check(step, step->counts[DK_COUNT_REJECTED], step->counts[DK_COUNT_READ], error);
+    if (*worked && dk_step_writes(step) && write_error_file(step, error) && commit(step, error))
+        return true;
+    dk_db_rollback(step->db);
+    return *worked && !dk_step_writes(step);
+}
+
+/* A pipe would be empty the second time. */
+static bool can_read_again(const DkOptions *options)
+{
+    for (const DkOptionGroup *const *group = options->groups; *group; group++) {
+        for (const DkOption *option = (*group)->options; option->name; option++) {
+            const char *place = dk_option_text(options, option->name);
+            if (!place || option->form != DK_OPTION_PLACE)
+                continue;
+            g_autofree char *path = dk_path_resolve(options->folder, place);
+            if (g_str_equal(place, "-") ||
+                (g_file_test(path, G_FILE_TEST_EXISTS) &&
+                 !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)))
+                return false;
+        }
+    }
+    for (size_t i = 0; i < options->nested->len; i++) {
+        if (!can_read_again(options->nested->pdata[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Where tables cannot be locked, runs take turns by trying again. What was decided from the table
+ * is stale after a conflict, so the whole step starts afresh. */
+static bool prepare_retry(DkStep *step, const GError *failure)
+{
+    if (failure->code != DK_ERROR_CONFLICT || !can_read_again(step->options) ||
+        g_get_real_time() - step->started >= step->db->lock_patience)
+        return false;
+    dk_log(DK_LOG_NOTE, "%s: %s; starting the step again", step->name, failure->message);
+    if (!dk_pause(g_random_int_range(0, DK_SECOND), NULL) ||
+        !dk_ledger_withdraw_rejects(step, NULL)) {
+        dk_db_rollback(step->db);
+        return false;
+    }
+    dk_step_restart(step);
+    return true;
+}
+
 bool dk_transaction_run(DkStep *step, DkDbWork work, void *context, GError **error)
 {
     step->db = dk_step_connect(step, "target", DK_ACCESS_CREATE, error);
@@ -52,16 +116,12 @@ bool dk_transaction_run(DkStep *step, DkDbWork work, void *context, GError **err
         return false;
     }
     g_autoptr(GError) failure = NULL;
-    bool worked = (dk_step_writes(step) ? dk_db_begin : dk_db_begin_reading)(step->db, &failure) &&
-                  work(context, &failure) &&
-                  dk_rejects_check(step, step->counts[DK_COUNT_REJECTED],
-                                   step->counts[DK_COUNT_READ], &failure);
-    if (worked && dk_step_writes(step) && write_error_file(step, &failure) &&
-        dk_ledger_record(step, NULL, &failure) && dk_db_commit(step->db, &failure))
-        return true;
-    dk_db_rollback(step->db);
-    if (!failure)
-        return true;
+    bool worked;
+    do {
+        g_clear_error(&failure);
+        if (attempt(step, work, context, &worked, &failure))
+            return true;
+    } while (prepare_retry(step, failure));
     if (dk_step_writes(step) && failure->code != DK_ERROR_OUTCOME_UNKNOWN) {
         g_autoptr(GError) trouble = NULL;
         forget_changes(step);
