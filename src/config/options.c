@@ -96,7 +96,11 @@ const DkOption *dk_options_require(const DkOptions *options, const char *name, i
     const char *dashes = options->file ? "" : "--";
     const char *nearest = dk_text_nearest(name, (const char **)names->pdata, names->len);
     dk_usage(error, "there is no option \"%s%s\"; ", dashes, name);
-    if (nearest)
+    /* One digit makes another kind of history, not a slip of the finger. */
+    if (dk_options_find(options, "type1") && g_regex_match_simple("^type-?[2457]$", name, 0, 0))
+        dk_error_append(error, "type 2 is the default for every column, and the other types are "
+                               "0, 1, 3 and 6");
+    else if (nearest)
         dk_error_append(error, "did you mean \"%s%s\"?", dashes, nearest);
     else
         dk_error_append(error, "the tool's --help lists them");

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "db/ddl.h"
-#include "engine/rejects.h"
+#include "engine/definition.h"
+#include "engine/replay.h"
 
 #include <inttypes.h>
 
@@ -203,37 +204,16 @@ static bool insert_rejects(void *context, DkParcel *parcel, GError **error)
                             dk_batch_row(&parcel->batch, 0), parcel->batch.rows, error);
 }
 
-/* The step's options as JSON, for replaying its rejects. What could hold a secret is left out. */
-static char *definition_of(const DkOptions *options)
-{
-    GString *json = g_string_new("{");
-    for (const DkOptionGroup *const *group = options->groups; *group; group++) {
-        for (const DkOption *option = (*group)->options; option->name; option++) {
-            const char *const *values = dk_option_list(options, option->name);
-            if (!values || option->form == DK_OPTION_CONNECTION ||
-                option->form == DK_OPTION_PLACE || g_str_has_suffix(option->name, "query") ||
-                g_str_equal(option->name, "set"))
-                continue;
-            g_string_append_printf(json, "%s\"%s\": [", json->len > 1 ? ", " : "", option->name);
-            for (const char *const *value = values; *value; value++) {
-                g_string_append(json, value > values ? ", " : "");
-                dk_text_append_json(json, *value, strlen(*value));
-            }
-            g_string_append_c(json, ']');
-        }
-    }
-    g_string_append_c(json, '}');
-    return g_string_free(json, FALSE);
-}
-
-/* Deletes the step's rows from one of the tables, where `column` has that value. */
-static bool delete_own(const DkStep *step, const DkTable *table, const char *column,
-                       const char *value, GError **error)
+/* Deletes the step's rows from one of the tables. The snapshots of a backfill share a number, and
+ * only the column `time` tells theirs apart. */
+static bool delete_own(const DkStep *step, const DkTable *table, const char *time, GError **error)
 {
     g_autofree char *run = dk_ledger_equals(step->db, table, "run_id", step->run->id);
-    g_autofree char *narrowing = dk_ledger_equals(step->db, table, column, value);
+    DkValue started = dk_whole(DK_TIMESTAMP, step->started);
+    g_autofree char *since =
+        dk_sql_compare_time(step->db->dialect, &(DkColumn){.sql = (char *)time}, ">=", &started);
     g_autofree char *where =
-        g_strdup_printf("%s AND step_number = %d AND %s", run, step->number, narrowing);
+        g_strdup_printf("%s AND step_number = %d AND %s", run, step->number, since);
     return dk_table_delete(step->db, table, where, error);
 }
 
@@ -241,7 +221,7 @@ bool dk_ledger_withdraw_rejects(DkStep *step, GError **error)
 {
     if (step->has_reject_rows && step->counts[DK_COUNT_REJECTED] > 0 &&
         (!dk_db_begin(step->db, error) ||
-         !delete_own(step, step->error_table, "step", step->name, error) ||
+         !delete_own(step, step->error_table, "logged_at", error) ||
          !dk_db_commit(step->db, error)))
         return false;
     step->has_reject_rows = false;
@@ -263,7 +243,12 @@ bool dk_ledger_record_ahead(DkStep *step, GError **error)
 bool dk_ledger_record(DkStep *step, const GError *failure, GError **error)
 {
     const DkRun *run = step->run;
-    g_autofree char *definition = definition_of(step->options);
+    bool is_news = true;
+    if (step->replay && !failure && !step->replay->conclude(step->replay, step, &is_news, error))
+        return false;
+    if (!is_news)
+        return true;
+    g_autofree char *definition = dk_definition_write(step);
     DkValue row[G_N_ELEMENTS(run_columns) - 1] = {
         dk_string(run->id),
         dk_integer(step->number),
@@ -289,7 +274,7 @@ bool dk_ledger_record(DkStep *step, const GError *failure, GError **error)
                       "writing rejects",
                       .take = insert_rejects,
                       .context = step};
-    return (step->has_reject_rows || dk_pass_run(&rejects, error)) &&
-           (!step->has_record || delete_own(step, step->run_table, "status", "unknown", error)) &&
+    return (step->replay || step->has_reject_rows || dk_pass_run(&rejects, error)) &&
+           (!step->has_record || delete_own(step, step->run_table, "started_at", error)) &&
            dk_ledger_insert(step->db, step->run_table, run_columns, row, 1, error);
 }

@@ -45,6 +45,7 @@ typedef struct {
 } DkRun;
 
 typedef struct DkRejects DkRejects;
+typedef struct DkReplay DkReplay;
 
 typedef struct {
     DkRun *run;
@@ -61,6 +62,8 @@ typedef struct {
     DkTable *run_table;     /* its ledger */
     DkTable *error_table;
     DkRejects *rejects;
+    DkReplay *replay; /* NULL unless its source is rows that were rejected */
+    bool created_table;
     bool has_record;      /* ahead of its commit, with the status "unknown" */
     bool has_reject_rows; /* likewise */
     char *table_name;     /* these two are for the record */

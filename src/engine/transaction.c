@@ -45,7 +45,8 @@ static void forget_changes(DkStep *step)
 
 static bool commit(DkStep *step, GError **error)
 {
-    if (!step->db->driver->deferral)
+    /* A replay rejects no new rows, and marks the old ones only once its own are in. */
+    if (!step->db->driver->deferral || step->replay)
         return dk_ledger_record(step, NULL, error) && dk_db_commit(step->db, error);
     if (!dk_ledger_record_ahead(step, error) || !dk_db_commit(step->db, error))
         return false;

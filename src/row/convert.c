@@ -115,6 +115,12 @@ static DkMisfit to_decimal(const DkConverter *converter, DkValue *value, DkArena
         }
         if (type->precision && magnitude(value, point) > type->precision - type->scale)
             return DK_OUT_OF_RANGE;
+    } else if (type->precision) { /* it has limits that the user did not choose, so none rounds */
+        size_t point = dk_decimal_point(value->text, value->length);
+        if (dk_decimal_trimmed_length(value->text, value->length) >
+                point + 1 + (size_t)type->scale ||
+            magnitude(value, point) > type->precision - type->scale)
+            return DK_NOT_EXACT;
     }
     if (type->held_as_float && !dk_decimal_fits_machine(value->text, value->length))
         return DK_NOT_EXACT;
@@ -477,6 +483,11 @@ char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *valu
     if (misfit == DK_NOT_A_DATE &&
         g_regex_match_simple("^\"\\d{4}-\\d\\d-\\d\\d( [\\d:]{8})?\"$", quoted, 0, 0))
         return g_strdup_printf("%s is not on the calendar", quoted);
+    if (misfit == DK_NOT_EXACT && type->precision && !type->has_scale) {
+        return g_strdup_printf("%s does not fit decimal(%d,%d) exactly; round it, or declare the "
+                               "column with the digits that it needs",
+                               quoted, type->precision, type->scale);
+    }
     if (misfit == DK_TOO_LONG) {
         return g_strdup_printf("%s is longer than the column's %" PRId64 " %s", quoted,
                                type->length, type->kind == DK_BINARY ? "bytes" : "characters");

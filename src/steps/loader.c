@@ -2,20 +2,11 @@
 
 #include "engine/guards.h"
 #include "engine/intake.h"
-#include "engine/merge.h"
-#include "engine/scope.h"
+#include "engine/replay.h"
 
-typedef struct {
-    DkTarget *target;
-    DkLoadMode mode;
-    DkScope scope;
-    DkPolicy policy;
-    bool replaces_all; /* a full load without a key */
-    int64_t replaced;
-    const DkShape *insert;
-    const DkShape *update;
-    const DkShape *delete;
-} Loader;
+const char dk_outside_scope[] = "the row is outside --scope, so the next load would repeat it";
+const DkReason dk_key_is_taken = {
+    "duplicate_key", NULL, "the table has this key with other values; --mode upsert updates it"};
 
 static bool create_table(DkTarget *target, GError **error)
 {
@@ -41,7 +32,7 @@ bool dk_loader_bind(DkTarget *target, GError **error)
     return true;
 }
 
-static bool choose_compared(Loader *loader, GError **error)
+static bool choose_compared(DkLoader *loader, GError **error)
 {
     const DkTarget *target = loader->target;
     const DkOptions *options = target->step->options;
@@ -62,7 +53,7 @@ static bool choose_compared(Loader *loader, GError **error)
     return true;
 }
 
-static bool delete_all(Loader *loader, GError **error)
+bool dk_loader_delete_all(DkLoader *loader, GError **error)
 {
     const DkTarget *target = loader->target;
     DkDb *db = target->step->db;
@@ -83,7 +74,7 @@ static bool delete_all(Loader *loader, GError **error)
 
 static bool prepare(void *context, DkWriter *writer, GError **error)
 {
-    Loader *loader = context;
+    DkLoader *loader = context;
     const DkPolicy *policy = &loader->policy;
     loader->insert = dk_writer_shape(writer, DK_INSERT, &loader->target->supplied);
     if (policy->compared.count > 0 && loader->target->key.count > 0 &&
@@ -91,17 +82,18 @@ static bool prepare(void *context, DkWriter *writer, GError **error)
         loader->update = dk_writer_shape(writer, DK_UPDATE, &policy->compared);
     if (policy->removes_missing || loader->target->feed->flag_slot >= 0)
         loader->delete = dk_writer_shape(writer, DK_DELETE, NULL);
-    return !loader->replaces_all || loader->target->created || delete_all(loader, error);
+    return !loader->replaces_all || loader->target->created || loader->target->step->replay ||
+           dk_loader_delete_all(loader, error);
 }
 
-static void insert(const Loader *loader, const DkChange *change, DkWriter *writer)
+static void insert(const DkLoader *loader, const DkChange *change, DkWriter *writer)
 {
     int outside = loader->replaces_all ? dk_scope_excludes(&loader->scope, change->incoming) : -1;
     if (outside >= 0) {
-        dk_writer_refuse(
-            writer, change->position,
-            &(DkReason){"constraint", loader->target->table->columns.columns[outside].name,
-                        "the row is outside --scope, so the next load would repeat it"});
+        dk_writer_refuse(writer, change->position,
+                         &(DkReason){"constraint",
+                                     loader->target->table->columns.columns[outside].name,
+                                     dk_outside_scope});
         return;
     }
     dk_writer_edit(writer, loader->insert, change->incoming);
@@ -110,17 +102,18 @@ static void insert(const Loader *loader, const DkChange *change, DkWriter *write
 
 static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *arena G_GNUC_UNUSED)
 {
-    const Loader *loader = context;
+    const DkLoader *loader = context;
     bool removes = change->verdict == DK_VERDICT_REMOVED;
     if (change->verdict == DK_VERDICT_NEW) {
         insert(loader, change, writer);
         return;
     }
     if (loader->mode == DK_LOAD_APPEND) {
-        dk_writer_refuse(
-            writer, change->position,
-            &(DkReason){"duplicate_key", NULL,
-                        "the table has this key with other values; --mode upsert updates it"});
+        dk_writer_refuse(writer, change->position, &dk_key_is_taken);
+        return;
+    }
+    if (dk_step_spares_stored(loader->target->step)) {
+        dk_writer_refuse(writer, change->position, dk_replay_conflict());
         return;
     }
     for (size_t i = 0; i < change->stored_count; i++) {
@@ -135,7 +128,7 @@ static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *a
         dk_writer_member(writer, change->position, removes ? DK_COUNT_DELETED : DK_COUNT_UPDATED);
 }
 
-static bool guard_replacement(const Loader *loader, GError **error)
+bool dk_loader_guard_replacement(const DkLoader *loader, GError **error)
 {
     const DkTarget *target = loader->target;
     DkStep *step = target->step;
@@ -151,24 +144,35 @@ static bool guard_replacement(const Loader *loader, GError **error)
                : dk_guard_deletes(target, loader->replaced - inserted, loader->replaced, error);
 }
 
-bool dk_loader_run(DkTarget *target, DkLoadMode mode, bool derived, GError **error)
+bool dk_loader_plan(DkLoader *loader, DkTarget *target, DkLoadMode mode, bool derived,
+                    GError **error)
 {
     bool is_keyed = target->key.count > 0;
-    Loader loader = {target, mode, .replaces_all = mode == DK_LOAD_FULL && !is_keyed};
+    *loader = (DkLoader){target, mode, .replaces_all = mode == DK_LOAD_FULL && !is_keyed};
     /* With a key, a full load is a sync: the same contents, without rewriting equal rows. */
-    loader.policy =
-        (DkPolicy){.removes_missing = is_keyed && (mode == DK_LOAD_FULL || mode == DK_LOAD_SYNC),
-                   .guards_net_loss = mode == DK_LOAD_FULL,
-                   .unguarded = derived,
+    loader->policy = (DkPolicy){.removes_missing = is_keyed && !target->step->replay &&
+                                                   (mode == DK_LOAD_FULL || mode == DK_LOAD_SYNC),
+                                .guards_net_loss = mode == DK_LOAD_FULL,
+                                .unguarded = derived,
+                                .prepare = prepare,
+                                .decide = decide,
+                                .context = loader};
+    if (!dk_scope_read(target, &loader->scope, error))
+        return false;
+    loader->policy.scope = loader->scope.sql;
+    return choose_compared(loader, error);
+}
 
-                   .prepare = prepare,
-                   .decide = decide,
-                   .context = &loader};
-    bool done = dk_scope_read(target, &loader.scope, error) && choose_compared(&loader, error);
-    loader.policy.scope = loader.scope.sql;
-    done = done && dk_merge(target, &loader.policy, error) &&
-           (!loader.replaces_all || guard_replacement(&loader, error));
-    dk_policy_clear(&loader.policy);
-    dk_scope_clear(&loader.scope);
-    return done;
+void dk_loader_clear(DkLoader *loader)
+{
+    dk_policy_clear(&loader->policy);
+    dk_scope_clear(&loader->scope);
+}
+
+bool dk_loader_run(DkTarget *target, DkLoadMode mode, bool derived, GError **error)
+{
+    g_auto(DkLoader) loader = {0};
+    return dk_loader_plan(&loader, target, mode, derived, error) &&
+           dk_merge(target, &loader.policy, error) &&
+           (!loader.replaces_all || dk_loader_guard_replacement(&loader, error));
 }

@@ -24,6 +24,8 @@ static DkType parse_type(const char *declared)
 {
     DkType type = dk_type_parse(types, declared);
     type.native = g_intern_string(declared);
+    if (dk_type_is_open_decimal(&type))
+        type.precision = DK_OPEN_DIGITS;
     if (type.kind == DK_OTHER) {
         type.declared = type.native;
         /* Iceberg has none of the others, such as json and interval. */

@@ -223,7 +223,9 @@ bool dk_new_members_finish(DkLookup *lookup, GError **error)
            (dk_surrogates_remember(&members->surrogates, members->state, error) &&
             dk_inferred_remember(&members->inferred, members->state, error) &&
             dk_table_advance_sequences(lookup->db, lookup->table,
-                                       &(DkIndexes){&lookup->rules.surrogate, 1}, error));
+                                       &(DkIndexes){&lookup->rules.surrogate, 1}, error) &&
+            dk_db_flush(lookup->db, lookup->table, error) &&
+            dk_db_flush(lookup->db, members->state->store, error));
 }
 
 bool dk_new_members_commit(DkLookup *lookup, GError **error)

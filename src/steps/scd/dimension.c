@@ -46,10 +46,14 @@ static char *companion_name(const DkOptions *options, const DkField *field)
 
 static bool refuse_collision(const DkTarget *target, const char *name, GError **error)
 {
-    return dk_fail(error,
-                   "%s has a column \"%s\", and the dimension needs that name for one of its "
-                   "own; use --rename or --ignore",
-                   target->feed->source->name, name);
+    const char *option = dk_layout_option_for(target->step->options, target->table, name);
+    dk_fail(error,
+            "%s has a column \"%s\", and the dimension needs that name for one of its own; use "
+            "--rename or --ignore",
+            target->feed->source->name, name);
+    if (option)
+        dk_error_append(error, ", or call the dimension's own something else with --%s", option);
+    return false;
 }
 
 static bool create_table(DkTarget *target, GError **error)

@@ -75,6 +75,18 @@ char *dk_layout_surrogate_name(const DkOptions *options, const DkTable *table)
     return g_strconcat(g_str_has_prefix(name, "dim_") ? name + strlen("dim_") : name, "_sk", NULL);
 }
 
+const char *dk_layout_option_for(const DkOptions *options, const DkTable *table, const char *name)
+{
+    static const char *const naming[] = {"valid-from", "valid-to", "version-column",
+                                         "current-column"};
+    for (size_t i = 0; i < G_N_ELEMENTS(naming); i++) {
+        if (dk_names_contain((const char *const[]){setting(options, naming[i]), NULL}, name))
+            return naming[i];
+    }
+    g_autofree char *surrogate = dk_layout_surrogate_name(options, table);
+    return dk_names_contain((const char *const[]){surrogate, NULL}, name) ? "surrogate-key" : NULL;
+}
+
 void dk_layout_design_head(const DkOptions *options, const DkTable *table, DkTableDesign *design)
 {
     g_autofree char *name = dk_layout_surrogate_name(options, table);

@@ -29,6 +29,10 @@ bool dk_layout_is_named_in(const DkOptions *options, const char *const *conditio
 
 /* The name for a new table's surrogate key, or NULL for none. */
 char *dk_layout_surrogate_name(const DkOptions *options, const DkTable *table);
+
+/* The option that gives one of those columns this name, or NULL. */
+const char *dk_layout_option_for(const DkOptions *options, const DkTable *table, const char *name);
+
 bool dk_layout_find_surrogate(const DkOptions *options, const DkTable *table, int *index,
                               GError **error);
 

@@ -1,16 +1,7 @@
 #include "steps/scd/snapshot.h"
 
-#include "engine/merge.h"
-#include "engine/scope.h"
+#include "engine/replay.h"
 #include "steps/scd/layout.h"
-
-typedef struct {
-    DkDimension *dimension;
-    DkValue at;
-    bool at_is_given;
-    DkValue latest; /* the table's last change, where that is after `at`; or NULL */
-    DkBuffer versions;
-} Snapshot;
 
 static DkValue stored_time(const DkDimension *dimension, DkValue time)
 {
@@ -18,7 +9,7 @@ static DkValue stored_time(const DkDimension *dimension, DkValue time)
                           time);
 }
 
-static bool choose_time(Snapshot *snapshot, GError **error)
+static bool choose_time(DkSnapshot *snapshot, GError **error)
 {
     DkDimension *dimension = snapshot->dimension;
     const DkStep *step = dimension->target->step;
@@ -33,7 +24,7 @@ static bool choose_time(Snapshot *snapshot, GError **error)
            dk_fail(error, "--at is not before the end of current versions");
 }
 
-static void note_time(Snapshot *snapshot, const DkValue *time)
+static void note_time(DkSnapshot *snapshot, const DkValue *time)
 {
     if (time->kind == snapshot->at.kind && time->integer > snapshot->at.integer &&
         (snapshot->latest.kind == DK_NULL || time->integer > snapshot->latest.integer))
@@ -42,7 +33,7 @@ static void note_time(Snapshot *snapshot, const DkValue *time)
 
 static void observe(void *context, const DkValue *row)
 {
-    Snapshot *snapshot = context;
+    DkSnapshot *snapshot = context;
     const DkHistoryRules *rules = &snapshot->dimension->rules;
     note_time(snapshot, &row[rules->valid_from]);
     if (!dk_version_is_open(rules, row))
@@ -51,14 +42,16 @@ static void observe(void *context, const DkValue *row)
 
 static bool is_inferred(void *context, const DkValue *row)
 {
-    return dk_dimension_is_inferred(((Snapshot *)context)->dimension, row);
+    return dk_dimension_is_inferred(((DkSnapshot *)context)->dimension, row);
 }
 
 static bool check_time(void *context, GError **error)
 {
-    Snapshot *snapshot = context;
+    DkSnapshot *snapshot = context;
     DkDimension *dimension = snapshot->dimension;
     const DkTarget *target = dimension->target;
+    if (dk_step_spares_stored(target->step))
+        return true;
     /* An overwrite leaves no time in the table, and an older snapshot would undo it. */
     DkValue overwritten = dk_string(dk_state_get(target->state, "overwritten_at", NULL));
     dk_convert_stored(&(DkType){.kind = snapshot->at.kind}, &overwritten, &dimension->arena);
@@ -85,7 +78,7 @@ static bool check_time(void *context, GError **error)
 }
 
 /* In a first load, every version has the same number, times and flags. */
-static bool preset_own_columns(Snapshot *snapshot, GError **error)
+static bool preset_own_columns(DkSnapshot *snapshot, GError **error)
 {
     DkDimension *dimension = snapshot->dimension;
     const DkTarget *target = dimension->target;
@@ -105,7 +98,7 @@ static bool preset_own_columns(Snapshot *snapshot, GError **error)
 
 static bool prepare(void *context, DkWriter *writer, GError **error)
 {
-    Snapshot *snapshot = context;
+    DkSnapshot *snapshot = context;
     const DkTarget *target = snapshot->dimension->target;
     return (!target->created || !dk_step_writes(target->step) ||
             preset_own_columns(snapshot, error)) &&
@@ -114,13 +107,18 @@ static bool prepare(void *context, DkWriter *writer, GError **error)
 
 static void decide(void *context, DkChange *change, DkWriter *writer, DkArena *arena)
 {
-    Snapshot *snapshot = context;
+    DkSnapshot *snapshot = context;
     size_t count = change->stored_count;
     DkVersion *versions =
         (void *)dk_buffer_reserve(&snapshot->versions, (count + 1) * sizeof *versions);
     for (size_t i = 0; i < count; i++)
         versions[i] = (DkVersion){change->stored[i], .is_placeholder = dk_dimension_is_inferred(
                                                          snapshot->dimension, change->stored[i])};
+    if (dk_step_spares_stored(snapshot->dimension->target->step) &&
+        (count > 1 || (count == 1 && !versions->is_placeholder))) {
+        dk_writer_refuse(writer, change->position, dk_replay_conflict());
+        return;
+    }
     DkHistoryOutcome outcome = dk_history_apply(
         &snapshot->dimension->rules, versions, &count,
         change->verdict == DK_VERDICT_REMOVED ? NULL : change->incoming, snapshot->at, arena);
@@ -158,13 +156,7 @@ static void choose_columns(const DkDimension *dimension, DkPolicy *policy)
         dk_indexes_add(&policy->observed, rules->surrogate);
 }
 
-typedef struct {
-    char *live;
-    char *past;
-    char *later;
-} Conditions;
-
-static Conditions write_conditions(const Snapshot *snapshot)
+static void write_conditions(DkSnapshot *snapshot)
 {
     const DkDimension *dimension = snapshot->dimension;
     const DkHistoryRules *rules = &dimension->rules;
@@ -178,14 +170,13 @@ static Conditions write_conditions(const Snapshot *snapshot)
         dk_sql_compare_time(dialect, &columns[rules->valid_from], ">", &snapshot->at);
     g_autofree char *ends_later =
         dk_sql_compare_time(dialect, &columns[rules->valid_to], ">", &snapshot->at);
-    return (Conditions){
-        g_strdup(live),
-        g_strdup_printf("(NOT (%s) OR %s) AND %s", live, starts_later, members),
-        g_strdup_printf("(%s OR (NOT %s AND %s)) AND %s", starts_later, open, ends_later, members),
-    };
+    snapshot->past = g_strdup_printf("(NOT (%s) OR %s) AND %s", live, starts_later, members);
+    snapshot->later =
+        g_strdup_printf("(%s OR (NOT %s AND %s)) AND %s", starts_later, open, ends_later, members);
+    snapshot->live = g_steal_pointer(&live);
 }
 
-static bool remember_time(const Snapshot *snapshot, GError **error)
+bool dk_snapshot_remember(const DkSnapshot *snapshot, GError **error)
 {
     const DkTarget *target = snapshot->dimension->target;
     g_autofree char *at = dk_value_to_string(&snapshot->at);
@@ -194,37 +185,50 @@ static bool remember_time(const Snapshot *snapshot, GError **error)
         !dk_state_set(target->state, "backfilled_to", NULL, dk_option_text(options, "at"), error))
         return false;
     return target->step->counts[DK_COUNT_UPDATED] == 0 || !dk_step_writes(target->step) ||
+           dk_step_spares_stored(target->step) ||
            dk_state_set(target->state, "overwritten_at", NULL, at, error);
 }
 
-bool dk_snapshot_load(DkDimension *dimension, GError **error)
+bool dk_snapshot_plan(DkSnapshot *snapshot, DkDimension *dimension, GError **error)
 {
     DkTarget *target = dimension->target;
-    Snapshot snapshot = {.dimension = dimension};
-    g_auto(DkScope) scope = {0};
-    if (!choose_time(&snapshot, error) || !dk_scope_read(target, &scope, error))
+    snapshot->dimension = dimension;
+    if (!choose_time(snapshot, error) || !dk_scope_read(target, &snapshot->scope, error))
         return false;
-    Conditions conditions = write_conditions(&snapshot);
-    g_auto(DkPolicy) policy = {
+    write_conditions(snapshot);
+    snapshot->policy = (DkPolicy){
         .reads_stored = true,
         .removes_missing = !dk_option_is(target->step->options, "deletes", "ignore"),
-        .live = conditions.live,
-        .past = conditions.past,
-        .notable = conditions.later,
-        .scope = scope.sql,
+        .live = snapshot->live,
+        .past = snapshot->past,
+        .notable = snapshot->later,
+        .scope = snapshot->scope.sql,
         .observe = observe,
         .is_past = dk_inferred_any(&dimension->inferred) ? is_inferred : NULL,
         .on_refused = dk_dimension_note_refused,
         .check = check_time,
         .prepare = prepare,
         .decide = decide,
-        .context = &snapshot,
+        .context = snapshot,
     };
-    choose_columns(dimension, &policy);
-    bool done = dk_merge(target, &policy, error) && remember_time(&snapshot, error);
-    g_free(conditions.live);
-    g_free(conditions.past);
-    g_free(conditions.later);
-    dk_buffer_clear(&snapshot.versions);
-    return done;
+    choose_columns(dimension, &snapshot->policy);
+    return true;
+}
+
+void dk_snapshot_clear(DkSnapshot *snapshot)
+{
+    dk_policy_clear(&snapshot->policy);
+    dk_scope_clear(&snapshot->scope);
+    g_free(snapshot->live);
+    g_free(snapshot->past);
+    g_free(snapshot->later);
+    dk_buffer_clear(&snapshot->versions);
+}
+
+bool dk_snapshot_load(DkDimension *dimension, GError **error)
+{
+    g_auto(DkSnapshot) snapshot = {0};
+    return dk_snapshot_plan(&snapshot, dimension, error) &&
+           dk_merge(dimension->target, &snapshot.policy, error) &&
+           dk_snapshot_remember(&snapshot, error);
 }
