@@ -29,16 +29,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkBuckets, dk_buckets_free)
 
 bool dk_buckets_start_block(DkBuckets *buckets, DkBucket *bucket, size_t size, GError **error);
 
-static inline bool dk_buckets_add(DkBuckets *buckets, size_t number, const void *record,
-                                  size_t size, GError **error)
+/* The place for a new record, or NULL. */
+static inline void *dk_buckets_extend(DkBuckets *buckets, size_t number, size_t size,
+                                      GError **error)
 {
     DkBucket *bucket = &buckets->buckets[number];
     if (G_UNLIKELY((uintptr_t)bucket->end - (uintptr_t)bucket->next < size) &&
         !dk_buckets_start_block(buckets, bucket, size, error))
-        return false;
+        return NULL;
     __builtin_prefetch(bucket->next + 128, 1); /* no processor follows so many streams itself */
-    bucket->next = (char *)memcpy(bucket->next, record, size) + size;
-    return true;
+    bucket->next += size;
+    return bucket->next - size;
+}
+
+static inline bool dk_buckets_add(DkBuckets *buckets, size_t number, const void *record,
+                                  size_t size, GError **error)
+{
+    void *place = dk_buckets_extend(buckets, number, size, error);
+    if (place)
+        memcpy(place, record, size);
+    return place != NULL;
 }
 
 /* In bytes. */

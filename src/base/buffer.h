@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -40,6 +41,27 @@ static inline void dk_buffer_append(DkBuffer *buffer, const void *bytes, size_t 
 static inline void dk_buffer_append_byte(DkBuffer *buffer, char byte)
 {
     *(char *)dk_buffer_extend(buffer, 1) = byte;
+}
+
+enum {
+    DK_COPY_SLACK = 32
+};
+
+/* Copies text of varying length much quicker than memcpy, by moving one fixed size; or is false. It
+ * writes the slack after `to`. It reads past `from` too, but only within its page, as the C
+ * library's string functions do. */
+static inline bool dk_copy_short(void *to G_GNUC_UNUSED, const void *from G_GNUC_UNUSED,
+                                 size_t size G_GNUC_UNUSED)
+{
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) &&      \
+    !defined(__clang__)
+    if (G_LIKELY(size - 1 < DK_COPY_SLACK && (uintptr_t)from % 4096 <= 4096 - DK_COPY_SLACK)) {
+        __asm__("" : "+r"(from)); /* so that the compiler assumes nothing of its size */
+        memcpy(to, from, DK_COPY_SLACK);
+        return true;
+    }
+#endif
+    return false;
 }
 
 /* For qsort and bsearch, on items that start with an int64_t. */

@@ -1,23 +1,20 @@
 #include "base/flusher.h"
 
-#include <stdatomic.h>
-
 struct DkFlusher {
     bool (*sync)(void *context);
     void *context;
     GThread *thread;
-    atomic_bool stopping;
+    GAsyncQueue *stop; /* gets one item */
     bool failed;
 };
 
 static void *flush_repeatedly(void *context)
 {
     DkFlusher *flusher = context;
-    while (!flusher->stopping && !flusher->failed) {
+    do
         flusher->failed = !flusher->sync(flusher->context);
-        if (!flusher->stopping)
-            g_usleep(5 * G_TIME_SPAN_MILLISECOND);
-    }
+    while (!flusher->failed &&
+           !g_async_queue_timeout_pop(flusher->stop, 10 * G_TIME_SPAN_MILLISECOND));
     return NULL;
 }
 
@@ -26,6 +23,7 @@ DkFlusher *dk_flusher_start(bool (*sync)(void *context), void *context)
     DkFlusher *flusher = g_new0(DkFlusher, 1);
     flusher->sync = sync;
     flusher->context = context;
+    flusher->stop = g_async_queue_new();
     flusher->thread = g_thread_new("dimkit-flush", flush_repeatedly, flusher);
     return flusher;
 }
@@ -34,8 +32,9 @@ bool dk_flusher_stop(DkFlusher *flusher)
 {
     if (!flusher)
         return true;
-    flusher->stopping = true;
+    g_async_queue_push(flusher->stop, flusher);
     g_thread_join(flusher->thread);
+    g_async_queue_unref(flusher->stop);
     bool done = !flusher->failed;
     g_free(flusher);
     return done;

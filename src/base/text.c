@@ -4,12 +4,51 @@
 #include <string.h>
 #include <unicode/utf8.h>
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/* A bit for each of 32 bytes that is past ASCII and below `limit`. */
+__attribute__((target("avx2"))) static inline uint64_t bytes_below(__m256i bytes, int limit)
+{
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(_mm256_set1_epi8((char)limit), bytes));
+}
+
+/* Passes over the characters whose first byte alone says that they are valid: all but a few of
+ * those below U+10000. */
+__attribute__((target("avx2"))) static size_t skip_common(const char *text, size_t at,
+                                                          size_t length)
+{
+    uint64_t awaited = 0;
+    size_t start = at;
+    for (; length - at >= 32; at += 32) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(text + at));
+        uint64_t unusual = bytes_below(bytes, 1);
+        uint64_t trails = bytes_below(bytes, 0xC0);
+        uint64_t pairs = bytes_below(bytes, 0xE0) & ~bytes_below(bytes, 0xC2);
+        uint64_t triples = bytes_below(bytes, 0xED) & ~bytes_below(bytes, 0xE1);
+        awaited |= (pairs | triples) << 1 | triples << 2;
+        if (((uint32_t)awaited ^ trails) | (unusual ^ (trails | pairs | triples)))
+            break;
+        awaited >>= 32;
+    }
+    if (at > start) /* the last character may be unfinished */
+        U8_BACK_1_UNSAFE((const uint8_t *)text, at);
+    return at;
+}
+#endif
+
 size_t dk_text_valid_length(const char *text, size_t length)
 {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     const uint8_t *bytes = (const uint8_t *)text;
     size_t at = 0;
-    while (at < length) {
+    for (size_t retry = 0; at < length;) {
+#if defined(__x86_64__)
+        if (at >= retry && length - at >= 64 && __builtin_cpu_supports("avx2")) {
+            at = skip_common(text, at, length);
+            retry = at + 256;
+        }
+#endif
         uint64_t word;
         if (length - at >= sizeof word) {
             memcpy(&word, bytes + at, sizeof word);

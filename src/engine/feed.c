@@ -153,6 +153,7 @@ DkSource *dk_feed_new_store(const DkFeed *feed)
         dk_schema_add_copy(&store->schema, &source->schema.columns[i]);
     store->untyped = source->untyped;
     store->from_database = source->from_database;
+    store->parts = source->parts ? g_array_ref(source->parts) : NULL;
     return store;
 }
 
@@ -229,60 +230,4 @@ void dk_feed_bind(DkFeed *feed, DkField *field, int slot, const DkType *destinat
     for (size_t i = 0; i < field->step_count; i++)
         field->steps[i].spelling =
             field->settled ? field->spelling : (DkSpelling){.unsettled = true};
-}
-
-/* A malformed row is tied to a member only by key fields that come before anything that could
- * have shifted, and only where it is too short to be two rows on one line. */
-static bool key_can_be_trusted(const DkFeed *feed, const DkRowOrigin *origin)
-{
-    if (origin->flaw == DK_FLAW_NONE || origin->field_count == feed->original_width)
-        return origin->flaw != DK_FLAW_TOTALS && origin->flaw != DK_FLAW_REPEATED_HEADER;
-    size_t keys = 0;
-    size_t last_cell = 0;
-    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
-        keys += field->is_key;
-        last_cell = field->is_key ? MAX(last_cell, field->cell) : last_cell;
-    }
-    return last_cell + 1 == keys && origin->field_count > keys &&
-           origin->field_count + 1 < 2 * feed->original_width;
-}
-
-bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool keys_only,
-                     DkValue *typed, DkArena *arena, DkFault *fault)
-{
-    const DkRowOrigin *origin = dk_batch_origin(batch, row);
-    const DkValue *cells = dk_batch_row(batch, row);
-    bool good = origin->flaw == DK_FLAW_NONE;
-    *fault = (DkFault){.row = row, .key_is_known = good || key_can_be_trusted(feed, origin)};
-    const DkField *field = feed->fields;
-    const DkField *end = field + feed->field_count;
-    /* Nearly every row is good, and most of its values need no look. */
-    for (; good && !keys_only && field < end; field++) {
-        if (field->slot < 0)
-            continue;
-        DkValue *value = &typed[field->slot];
-        *value = cells[field->cell];
-        if (field->passes_text && cells[field->cell].kind == DK_TEXT)
-            continue;
-        if (dk_field_convert(field, value, arena) || (value->kind == DK_NULL && field->required))
-            break;
-    }
-    for (; field < end; field++) {
-        if (field->slot < 0 || (!field->is_key && (!good || (keys_only && !field->transient))))
-            continue;
-        DkValue *value = &typed[field->slot];
-        *value = cells[field->cell];
-        DkMisfit misfit = DK_NOT_A_NUMBER;
-        if (G_LIKELY(origin->flaw != DK_FLAW_ENCODING) || dk_value_is_valid(value))
-            misfit = dk_field_convert(field, value, arena);
-        if (G_LIKELY(!misfit && (value->kind != DK_NULL || !field->required)))
-            continue;
-        fault->key_is_known &= !field->is_key;
-        if (good) {
-            fault->field = field;
-            fault->misfit = misfit;
-        }
-        good = false;
-    }
-    return good;
 }

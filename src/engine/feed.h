@@ -119,3 +119,38 @@ static inline DkMisfit dk_field_convert(const DkField *field, DkValue *value, Dk
     DkMisfit misfit = dk_convert(&field->steps[0], value, arena);
     return misfit || field->step_count < 2 ? misfit : dk_convert(&field->steps[1], value, arena);
 }
+
+enum {
+    DK_STRIP_ROWS = 64 /* so that they stay in the nearest cache, and have a bit each */
+};
+
+/* Converts a field of up to a strip of rows, to every `stride`th value of `typed`. Returns a bit
+ * for each row where that failed. */
+uint64_t dk_field_convert_column(const DkField *field, const DkBatch *batch, size_t first,
+                                 size_t count, DkValue *typed, size_t stride, DkArena *arena);
+
+/* The quick way to convert all of a batch's rows. Start it zeroed, but for the first group. */
+typedef struct {
+    const DkFeed *feed;
+    const DkBatch *batch;
+    DkArena *arena;
+    bool keeps; /* rows last as long as the arena, and not just until the next */
+
+    size_t row;
+    DkValue *strip;
+    uint64_t doubts;
+} DkTypedRows;
+
+void dk_typed_rows_refill(DkTypedRows *rows);
+
+/* Converts the next row as dk_feed_convert_row does, and points `typed` to it. */
+static inline bool dk_typed_rows_next(DkTypedRows *rows, DkValue **typed, DkFault *fault)
+{
+    size_t place = rows->row % DK_STRIP_ROWS;
+    if (place == 0)
+        dk_typed_rows_refill(rows);
+    *typed = rows->strip + place * rows->feed->row_width;
+    size_t row = rows->row++;
+    return !(rows->doubts >> place & 1) ||
+           dk_feed_convert_row(rows->feed, rows->batch, row, *typed, rows->arena, fault);
+}

@@ -28,7 +28,7 @@ typedef struct {
     DkFingerprint key;
     uint64_t compared;
     int64_t locator;       /* whatever finds the row again */
-    uint64_t ordinal : 56; /* set by the matcher */
+    uint64_t ordinal : 56; /* in the order of arrival */
     uint64_t flags : 8;
 } DkStored;
 
@@ -83,11 +83,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkMatcher, dk_matcher_free)
  * The stored side may be all rows, or only those that probing for the incoming keys found. */
 bool dk_matcher_add_incoming(DkMatcher *matcher, const DkBuffer *rows, GError **error);
 
-static inline bool dk_matcher_add_stored(DkMatcher *matcher, DkStored row, GError **error)
+static inline bool dk_matcher_add_stored(DkMatcher *matcher, DkFingerprint key, uint64_t compared,
+                                         int64_t locator, unsigned flags, GError **error)
 {
-    row.ordinal = (uint64_t)matcher->stored_count++;
-    matcher->live_count += row.flags == 0;
-    return dk_buckets_add(matcher->stored, row.key.high % DK_BUCKET_COUNT, &row, sizeof row, error);
+    DkStored *row =
+        dk_buckets_extend(matcher->stored, key.high % DK_BUCKET_COUNT, sizeof *row, error);
+    if (row)
+        *row = (DkStored){key, compared, locator, (uint64_t)matcher->stored_count++, flags};
+    matcher->live_count += flags == 0;
+    return row != NULL;
 }
 
 /* Gives each of the source's `positions` its verdict, and frees the two sides. */

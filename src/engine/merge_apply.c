@@ -75,18 +75,14 @@ static void convert_batch(const void *context, DkParcel *parcel)
 {
     const DkMerge *merge = ((const Applier *)context)->merge;
     const DkBatch *batch = &parcel->batch;
-    size_t size = merge->target->feed->row_width * sizeof(DkValue);
+    DkTypedRows rows = {merge->target->feed, batch, &parcel->arena, .keeps = true};
     for (size_t row = 0; row < batch->rows; row++) {
         DkChange change = {.verdict = DK_VERDICT_NEW,
                            .position = dk_batch_origin(batch, row)->position};
-        if (merge->matcher && change.position < merge->target->feed->row_count)
+        if (merge->matcher)
             change.verdict = merge->matcher->verdicts[change.position];
-        if (change.verdict < DK_VERDICT_NEW)
-            continue;
         DkFault fault;
-        change.incoming = dk_arena_alloc(&parcel->arena, size);
-        if (dk_feed_convert_row(merge->target->feed, batch, row, change.incoming, &parcel->arena,
-                                &fault))
+        if (dk_typed_rows_next(&rows, &change.incoming, &fault))
             *dk_buffer_push(&parcel->results, DkChange) = change;
         else
             *dk_buffer_push(&parcel->faults, DkFault) = fault;

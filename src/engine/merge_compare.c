@@ -52,19 +52,19 @@ static bool take_stored(void *context, DkValue *values, size_t width, GError **e
     if (side->only_observed ||
         (side->probed && !dk_probing_is_new(side->probed, locator, merge->locators.width)))
         return true;
-    DkStored stored = {dk_fingerprint(side->row, &merge->target->key, merge->seed),
-                       .flags = side->flags};
-    if (!(side->flags & DK_STORED_PAST)) {
-        stored.compared = dk_digest(side->row, &policy->compared_stored, merge->seed);
-    }
-    if (!stored.flags && policy->is_past && policy->is_past(policy->context, side->row))
-        stored.flags = DK_STORED_PAST;
+    unsigned flags = side->flags;
+    uint64_t compared = flags ? 0 : dk_digest(side->row, &policy->compared_stored, merge->seed);
+    if (!flags && policy->is_past && policy->is_past(policy->context, side->row))
+        flags = DK_STORED_PAST;
     if (side->scope_slot >= 0 && side->row[side->scope_slot].integer == 0)
-        stored.flags |= DK_STORED_SPARED;
+        flags |= DK_STORED_SPARED;
     if (merge->matcher->stored_count % 16384 == 0 && side->source->finished)
         dk_progress("reading the table", merge->matcher->stored_count, 0);
-    return dk_locators_keep(&merge->locators, locator, &stored.locator, error) &&
-           dk_matcher_add_stored(merge->matcher, stored, error);
+    int64_t handle;
+    return dk_locators_keep(&merge->locators, locator, &handle, error) &&
+           dk_matcher_add_stored(merge->matcher,
+                                 dk_fingerprint(side->row, &merge->target->key, merge->seed),
+                                 compared, handle, flags, error);
 }
 
 static void select_columns(TableSide *side, const DkIndexes *columns)

@@ -26,7 +26,7 @@ typedef struct {
     /* Runs on the calling thread. */
     bool (*take)(void *context, DkParcel *parcel, GError **error);
     void *context;
-    const DkSelection *selection; /* if given, other rows may be left out */
+    const DkSelection *selection; /* if given, the other rows are left out */
     int64_t start; /* batches before this position were taken by an earlier pass like this one */
 } DkPass;
 

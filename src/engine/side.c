@@ -8,27 +8,31 @@ static void fingerprint_batch(const void *context, DkParcel *parcel)
 {
     const DkSide *side = context;
     const DkBatch *batch = &parcel->batch;
-    DkValue *typed = dk_arena_alloc(&parcel->arena, side->feed->row_width * sizeof *typed);
+    DkTypedRows rows = {side->feed, batch, &parcel->arena, .keeps = false};
     for (size_t row = 0; row < batch->rows; row++) {
         DkFault fault;
         const DkRowOrigin *origin = dk_batch_origin(batch, row);
-        DkIncoming incoming = {.position = (uint64_t)origin->position};
-        if (!dk_feed_convert_row(side->feed, batch, row, typed, &parcel->arena, &fault)) {
+        DkValue *typed;
+        unsigned flags = 0;
+        uint64_t compared = 0;
+        uint64_t others = 0;
+        if (!dk_typed_rows_next(&rows, &typed, &fault)) {
             *dk_buffer_push(&parcel->faults, DkFault) = fault;
             if (!fault.key_is_known)
                 continue;
-            incoming.flags = origin->flaw == DK_FLAW_FIELD_COUNT || origin->flaw == DK_FLAW_QUOTING
-                                 ? DK_INCOMING_MALFORMED
-                                 : DK_INCOMING_BAD;
+            flags = origin->flaw == DK_FLAW_FIELD_COUNT || origin->flaw == DK_FLAW_QUOTING
+                        ? DK_INCOMING_MALFORMED
+                        : DK_INCOMING_BAD;
         } else if (dk_feed_is_removal(side->feed, typed)) {
-            incoming.flags = DK_INCOMING_REMOVAL;
+            flags = DK_INCOMING_REMOVAL;
         } else if (!side->matcher->groups) {
-            incoming.compared = dk_digest(typed, side->compared, side->seed);
+            compared = dk_digest(typed, side->compared, side->seed);
             if (side->others.count > 0)
-                incoming.others = dk_digest(typed, &side->others, side->seed);
+                others = dk_digest(typed, &side->others, side->seed);
         }
-        incoming.key = dk_fingerprint(typed, side->key, side->seed);
-        *dk_buffer_push(&parcel->results, DkIncoming) = incoming;
+        DkFingerprint key = dk_fingerprint(typed, side->key, side->seed);
+        *dk_buffer_push(&parcel->results, DkIncoming) =
+            (DkIncoming){key, compared, others, (uint64_t)origin->position, flags};
         for (size_t i = 0; side->keeps_keys && i < side->key->count; i++)
             *dk_buffer_push(&parcel->rows, DkValue) = typed[side->key->items[i]];
     }
@@ -38,9 +42,8 @@ static bool add_as_stored(DkMatcher *matcher, const DkBuffer *rows, GError **err
 {
     for (size_t i = 0; i < dk_buffer_count(rows, DkIncoming); i++) {
         const DkIncoming *row = dk_buffer_items(rows, DkIncoming) + i;
-        DkStored stored = {row->key, row->compared, (int64_t)row->position,
-                           .flags = row->flags ? DK_STORED_SPARED : 0};
-        if (!dk_matcher_add_stored(matcher, stored, error))
+        if (!dk_matcher_add_stored(matcher, row->key, row->compared, (int64_t)row->position,
+                                   row->flags ? DK_STORED_SPARED : 0, error))
             return false;
     }
     return true;

@@ -12,10 +12,11 @@ static inline uint64_t bytes_equal(uint64_t word, char byte)
     return ~(((difference & ONES * 0x7F) + ONES * 0x7F) | difference) & ONES * 0x80;
 }
 
-void dk_csv_mark_portably(const char *text, size_t length, char delimiter, uint64_t *marks)
+size_t dk_csv_mark_portably(const char *text, size_t start, size_t length, char delimiter,
+                            uint32_t *marks)
 {
-    memset(marks, 0, (length / 64 + 1) * sizeof *marks);
-    for (size_t at = 0; at < length; at += 8) {
+    size_t count = 0;
+    for (size_t at = start; at < length; at += 8) {
         uint64_t word = 0;
         if (length - at >= 8)
             memcpy(&word, text + at, 8);
@@ -24,9 +25,10 @@ void dk_csv_mark_portably(const char *text, size_t length, char delimiter, uint6
         word = GUINT64_FROM_LE(word);
         uint64_t hits = bytes_equal(word, delimiter) | bytes_equal(word, '"') |
                         bytes_equal(word, '\n') | bytes_equal(word, '\r');
-        /* The multiplication gathers one bit of each byte in the top byte. */
-        marks[at / 64] |= ((hits >> 7) * UINT64_C(0x0102040810204080) >> 56) << at % 64;
+        for (; hits; hits &= hits - 1)
+            marks[count++] = (uint32_t)at + (uint32_t)__builtin_ctzll(hits) / 8;
     }
+    return count;
 }
 
 #if defined(__x86_64__)
@@ -42,22 +44,35 @@ __attribute__((target("avx2"))) static inline uint64_t mark_32(const char *text,
     return (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(fields, lines));
 }
 
-__attribute__((target("avx2"))) static void mark_words(const char *text, size_t words,
-                                                       char delimiter, uint64_t *marks)
+/* Marks are written several at a time, whether or not there are so many: a loop that stopped at
+ * the last would be mispredicted for every word. */
+__attribute__((target("avx2,bmi,popcnt"))) static size_t mark_words(const char *text, size_t length,
+                                                                    char delimiter, uint32_t *marks)
 {
-    for (size_t i = 0; i < words; i++, text += 64)
-        marks[i] = mark_32(text, delimiter) | mark_32(text + 32, delimiter) << 32;
+    size_t count = 0;
+    for (uint32_t at = 0; at < length; at += 64) {
+        uint64_t bits = mark_32(text + at, delimiter) | mark_32(text + at + 32, delimiter) << 32;
+        uint32_t *out = marks + count;
+        count += (size_t)__builtin_popcountll(bits);
+        do {
+#pragma GCC unroll 10
+            for (size_t i = 0; i < 10; i++, bits = _blsr_u64(bits))
+                *out++ = at + (uint32_t)_tzcnt_u64(bits);
+        } while (bits);
+    }
+    return count;
 }
 #endif
 
-void dk_csv_mark(const char *text, size_t length, char delimiter, uint64_t *marks)
+size_t dk_csv_mark(const char *text, size_t length, char delimiter, uint32_t *marks)
 {
-    size_t words = 0;
+    size_t done = 0;
+    size_t count = 0;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2")) {
-        words = length / 64;
-        mark_words(text, words, delimiter, marks);
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) {
+        done = length / 64 * 64;
+        count = mark_words(text, done, delimiter, marks);
     }
 #endif
-    dk_csv_mark_portably(text + words * 64, length - words * 64, delimiter, marks + words);
+    return count + dk_csv_mark_portably(text, done, length, delimiter, marks + count);
 }

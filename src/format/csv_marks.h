@@ -1,11 +1,17 @@
-/* The vector pass of the CSV scanner: it marks delimiters, quotes and line ends. */
+/* The vector pass of the CSV scanner: it finds delimiters, quotes and line ends. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Sets bit i % 64 of marks[i / 64] for each such byte i. `marks` holds length / 64 + 1 words. */
-void dk_csv_mark(const char *text, size_t length, char delimiter, uint64_t *marks);
+enum {
+    DK_CSV_SPARE_MARKS = 16
+};
 
-/* The same without vector instructions. */
-void dk_csv_mark_portably(const char *text, size_t length, char delimiter, uint64_t *marks);
+/* Lists their positions, and returns how many there are. `marks` has room for one for each byte,
+ * and for the spare ones. */
+size_t dk_csv_mark(const char *text, size_t length, char delimiter, uint32_t *marks);
+
+/* The same without vector instructions, for the text from `start` on. */
+size_t dk_csv_mark_portably(const char *text, size_t start, size_t length, char delimiter,
+                            uint32_t *marks);

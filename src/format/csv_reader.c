@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "format/csv_layout.h"
+#include "format/csv_spans.h"
 #include "format/csv_totals.h"
 #include "format/decode.h"
 #include "format/header.h"
@@ -12,26 +13,16 @@
 enum {
     SAMPLE_SIZE = 256 * 1024,
     TAIL_SIZE = 64 * 1024,
+    RUN_ROWS = 64,
 };
-
-typedef struct {
-    int64_t offset;
-    int64_t line;
-} Place;
-
-/* From the end of one row to the end of the next. */
-typedef struct {
-    uint32_t bytes : 24;
-    uint32_t lines : 8;
-} Span;
 
 typedef struct {
     DkSource source;
     DkCsvOptions options;
     DkFile *file;
     DkCsvScanner scanner;
-    Place first_row;
-    Place next;
+    DkCsvPlace first_row;
+    DkCsvPlace next;
     int64_t end;         /* of the text */
     int64_t content_end; /* after which there are only blank lines */
     int64_t valid_end;   /* an earlier pass found all before it to be UTF-8 */
@@ -39,9 +30,7 @@ typedef struct {
     size_t padded_field_count;
     DkValue *header; /* as written; NULL where the file has none */
     DkArena header_arena;
-    DkBuffer spans; /* Span for each row so far, so that a later pass can skip rows */
-    Place spans_end;
-    bool spans_overflow;
+    DkCsvSpans spans;
     int64_t next_selected; /* the position of `next`, in a pass that skips */
     size_t usual_size;     /* of the last batch's text */
 } Reader;
@@ -61,7 +50,8 @@ static bool load(Reader *reader, size_t size, DkBuffer *input, DkArena *arena, G
 
 static void advance(Reader *reader)
 {
-    reader->next = (Place){reader->next.offset + (int64_t)reader->scanner.at, reader->scanner.line};
+    reader->next =
+        (DkCsvPlace){reader->next.offset + (int64_t)reader->scanner.at, reader->scanner.line};
 }
 
 /* After the scanner found no whole record: makes `size` larger, or says why that cannot help. */
@@ -83,9 +73,10 @@ static bool widen(const Reader *reader, DkCsvOutcome outcome, size_t *size, GErr
     return true;
 }
 
-static bool repeats_header(const Reader *reader, const DkValue *cells, size_t width)
+static inline bool repeats_header(const Reader *reader, const DkValue *cells, size_t width)
 {
-    if (!reader->header || width < 2 || cells[1].length != reader->header[1].length)
+    if (!reader->header || width < 2 || cells[1].length != reader->header[1].length ||
+        (cells[1].length > 0 && *cells[1].text != *reader->header[1].text))
         return false;
     for (size_t i = 1; i < width; i++) {
         if (!dk_value_equal(&cells[i], &reader->header[i]))
@@ -124,22 +115,33 @@ static void apply_nulls(const char *const *nulls, DkValue *cells, size_t width)
     }
 }
 
-static void note_span(Reader *reader)
-{
-    Place end = {reader->next.offset + (int64_t)reader->scanner.at, reader->scanner.line};
-    int64_t bytes = end.offset - reader->spans_end.offset;
-    int64_t lines = end.line - reader->spans_end.line;
-    if (bytes <= 0 || reader->spans_overflow)
-        return;
-    reader->spans_overflow = bytes >= 1 << 24 || lines >= 1 << 8;
-    *dk_buffer_push(&reader->spans, Span) = (Span){(uint32_t)bytes, (uint32_t)lines};
-    reader->spans_end = end;
-}
-
 static bool is_blank(const Reader *reader, const DkCsvRecord *record, size_t width)
 {
     return record->filled_width == 0 && !(reader->options.syntax.keep_empty && width == 1 &&
                                           reader->scanner.text[record->start] == '"');
+}
+
+/* Adds a run of regular records that end by `limit`, and says whether there was any. */
+static bool scan_regular(Reader *reader, DkBatch *batch, size_t limit)
+{
+    uint32_t ends[RUN_ROWS];
+    size_t width = batch->width;
+    size_t most = CLAMP(batch->size_hint / (width * sizeof(DkValue)), 1, RUN_ROWS);
+    int64_t line = reader->scanner.line;
+    DkValue *cells = (void *)dk_buffer_reserve(&batch->cells, most * width * sizeof *cells);
+    size_t count = dk_csv_scan_regular(&reader->scanner, limit, cells, width, ends, most);
+    DkRowOrigin *origins = dk_buffer_extend(&batch->origins, count * sizeof *origins);
+    int64_t position = batch->first_position + (int64_t)batch->rows;
+    for (size_t i = 0; i < count; i++) {
+        bool repeats = repeats_header(reader, cells + i * width, width);
+        origins[i] = (DkRowOrigin){line++, repeats ? DK_FLAW_REPEATED_HEADER : DK_FLAW_NONE,
+                                   (uint32_t)width, .position = position++};
+        dk_csv_spans_note(&reader->spans, (DkCsvPlace){reader->next.offset + ends[i], line});
+    }
+    if (reader->options.nulls)
+        apply_nulls(reader->options.nulls, cells, count * width);
+    dk_batch_truncate(batch, batch->rows + count);
+    return count > 0;
 }
 
 static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
@@ -151,6 +153,10 @@ static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
     if (reader->next.offset <= reader->valid_end)
         reader->valid_end = MAX(reader->valid_end, reader->next.offset + (int64_t)valid);
     while (batch->rows == 0 || !dk_batch_is_full(batch)) {
+        /* The last row is never taken for regular, since it may hold totals. */
+        int64_t before_last = MAX(reader->content_end - reader->next.offset - 1, 0);
+        if (scan_regular(reader, batch, MIN(valid, (size_t)before_last)))
+            continue;
         DkValue *cells = (void *)dk_buffer_reserve(&batch->cells, batch->width * sizeof *cells);
         DkCsvRecord record;
         DkCsvOutcome outcome = dk_csv_scan(scanner, cells, batch->width, &record);
@@ -168,39 +174,10 @@ static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
             apply_nulls(reader->options.nulls, cells, batch->width);
         dk_batch_add(batch, (DkRowOrigin){record.line, flaw, (uint32_t)record.field_count,
                                           .surplus = flaw ? record.surplus : dk_null()});
-        note_span(reader);
+        dk_csv_spans_note(&reader->spans,
+                          (DkCsvPlace){reader->next.offset + (int64_t)scanner->at, scanner->line});
     }
     return DK_CSV_RECORD;
-}
-
-/* Reads about a batch of text, and keeps only the selected rows' in the batch's input. Each such
- * row gets an origin, with the line where its span starts. */
-static bool gather_selected(Reader *reader, DkBatch *batch, GError **error)
-{
-    DkSource *source = &reader->source;
-    const Span *spans = dk_buffer_items(&reader->spans, Span);
-    int64_t end = source->position;
-    size_t size = 0;
-    bool has_selected = false;
-    for (; end < source->selection->count && size < batch->size_hint; end++) {
-        size += spans[end].bytes;
-        has_selected |= dk_selection_has(source->selection, end);
-    }
-    char *text = dk_buffer_reserve(&batch->input, size);
-    if (has_selected && !dk_file_read(reader->file, reader->next.offset, text, size, error))
-        return false;
-    for (; source->position < end; source->position++) {
-        Span span = spans[source->position];
-        if (dk_selection_has(source->selection, source->position)) {
-            memmove(batch->input.data + batch->input.length, text, span.bytes);
-            batch->input.length += span.bytes;
-            dk_batch_add(batch, (DkRowOrigin){.line = reader->next.line});
-            dk_batch_origin(batch, batch->rows - 1)->position = source->position;
-        }
-        text += span.bytes;
-        reader->next = (Place){reader->next.offset + span.bytes, reader->next.line + span.lines};
-    }
-    return true;
 }
 
 /* Only good rows are ever selected, so none is looked at for flaws. */
@@ -208,12 +185,9 @@ static bool fill_selected(Reader *reader, DkBatch *batch, GError **error)
 {
     DkSource *source = &reader->source;
     DkCsvScanner *scanner = &reader->scanner;
-    source->position = reader->next_selected;
-    while (batch->rows == 0 && source->position < source->selection->count) {
-        if (!gather_selected(reader, batch, error))
-            return false;
-    }
-    reader->next_selected = source->position;
+    if (!dk_csv_spans_gather(&reader->spans, reader->file, source->selection,
+                             &reader->next_selected, &reader->next, batch, error))
+        return false;
     if (batch->rows > 0)
         dk_csv_scanner_start(scanner, batch->input.data, batch->input.length, true, 0,
                              &batch->arena);
@@ -237,8 +211,7 @@ static bool fill_selected(Reader *reader, DkBatch *batch, GError **error)
 static bool reader_fill(DkSource *source, DkBatch *batch, GError **error)
 {
     Reader *reader = (Reader *)source;
-    if (source->selection && !reader->spans_overflow &&
-        (int64_t)dk_buffer_count(&reader->spans, Span) == source->selection->count)
+    if (dk_csv_spans_cover(&reader->spans, source->selection))
         return fill_selected(reader, batch, error);
     /* Narrow fields fill a batch early, so read about what the last one used. */
     size_t size = MIN(batch->size_hint, reader->usual_size + reader->usual_size / 8 + 4096);
@@ -253,7 +226,7 @@ static bool reader_fill(DkSource *source, DkBatch *batch, GError **error)
         reader->usual_size = outcome == DK_CSV_RECORD ? reader->scanner.at : size * 4;
         advance(reader);
     }
-    return true;
+    return dk_csv_spans_keep(&reader->spans, error);
 }
 
 static void reader_rewind(DkSource *source)
@@ -270,7 +243,7 @@ static void reader_free(DkSource *source)
     dk_file_free(reader->file);
     dk_csv_scanner_clear(&reader->scanner);
     dk_arena_clear(&reader->header_arena);
-    dk_buffer_clear(&reader->spans);
+    dk_csv_spans_clear(&reader->spans);
 }
 
 static bool read_header(Reader *reader, DkBuffer *input, GError **error)
@@ -335,7 +308,8 @@ static bool find_first_row(Reader *reader, GError **error)
         return dk_fail_within(error, "%s: ", name);
     reader->scanner.syntax = options->syntax;
     reader->scanner.syntax.delimiter = layout.delimiter;
-    reader->next = (Place){reader->next.offset + (int64_t)layout.header_start, layout.header_line};
+    reader->next =
+        (DkCsvPlace){reader->next.offset + (int64_t)layout.header_start, layout.header_line};
     reader->source.form = dk_csv_layout_describe(&layout, !options->columns);
     if (options->columns) {
         for (const char *const *column = options->columns; *column; column++)
@@ -373,7 +347,7 @@ DkSource *dk_csv_open(DkFile *file, const char *name, const DkCsvOptions *option
     source->size = reader->end = dk_file_size(reader->file);
     if (!find_first_row(reader, error))
         return NULL;
-    reader->first_row = reader->spans_end = reader->next;
+    reader->first_row = reader->spans.end = reader->next;
     reader->valid_end = reader->next.offset;
     reader_rewind(source);
     return g_steal_pointer(&source);

@@ -1,35 +1,43 @@
 #include "format/csv_scanner.h"
 
 #include "format/csv_marks.h"
+#include "row/spaces.h"
 
 #include <csv.h>
 
-/* The walk over the marks. It is a local copy while a record is read, to stay in registers. */
-typedef struct {
-    const uint64_t *marks;
-    size_t word;
-    uint64_t bits;
-} Cursor;
+/* The walk over the marks. It is a local copy while a record is read, to stay in a register. */
+typedef const uint32_t *Cursor;
 
 /* The position of the next mark. The end of the text is marked, and must not be passed. */
 static inline size_t next_mark(Cursor *cursor)
 {
-    while (cursor->bits == 0)
-        cursor->bits = cursor->marks[++cursor->word];
-    size_t position = cursor->word * 64 + (size_t)__builtin_ctzll(cursor->bits);
-    cursor->bits &= cursor->bits - 1;
-    return position;
+    return *(*cursor)++;
+}
+
+static inline bool ends_line(char character)
+{
+    return character == '\n' || character == '\r';
 }
 
 void dk_csv_scanner_start(DkCsvScanner *scanner, const char *text, size_t length, bool ends_file,
                           int64_t line, DkArena *arena)
 {
-    scanner->marks.length = 0;
-    uint64_t *marks = dk_buffer_extend(&scanner->marks, (length / 64 + 1) * sizeof *marks);
-    dk_csv_mark(text, length, scanner->syntax.delimiter, marks);
-    marks[length / 64] |= UINT64_C(1) << length % 64;
-    *scanner = (DkCsvScanner){scanner->syntax, text,           length, ends_file, 0, line,
-                              arena,           scanner->marks, 0,      marks[0]};
+    uint32_t *marks =
+        (void *)dk_buffer_reserve(&scanner->marks, (length + DK_CSV_SPARE_MARKS) * sizeof *marks);
+    size_t count = dk_csv_mark(text, length, scanner->syntax.delimiter, marks);
+    marks[count] = (uint32_t)length;
+    while (count > 0 && (marks[count - 1] + 1 == length || !ends_line(text[marks[count - 1]])))
+        count--;
+    *scanner = (DkCsvScanner){scanner->syntax,
+                              text,
+                              length,
+                              ends_file,
+                              0,
+                              line,
+                              arena,
+                              scanner->marks,
+                              marks,
+                              count ? marks[count - 1] : 0};
 }
 
 void dk_csv_scanner_clear(DkCsvScanner *scanner)
@@ -37,28 +45,25 @@ void dk_csv_scanner_clear(DkCsvScanner *scanner)
     dk_buffer_clear(&scanner->marks);
 }
 
-static inline bool is_space(char character)
+/* The bytes that a space can start and end with. */
+static const bool may_start_space[256] = {
+    [' '] = true, ['\t'] = true, [0xC2] = true, [0xE2] = true};
+static const bool may_end_space[256] = {[' '] = true, ['\t'] = true, [0xA0] = true, [0xAF] = true};
+
+static inline DkValue trimmed(const char *text, size_t length)
 {
-    return character == ' ' || character == '\t';
+    return dk_value_trimmed(dk_bytes(DK_TEXT, text, length));
 }
 
 static bool only_spaces(const char *text, size_t start, size_t end)
 {
-    while (start < end && is_space(text[start]))
-        start++;
-    return start == end;
+    return trimmed(text + start, end - start).length == 0;
 }
 
 static inline DkValue unquoted(const DkCsvScanner *scanner, size_t start, size_t end)
 {
-    const char *text = scanner->text;
-    if (!scanner->syntax.keep_spaces) {
-        while (start < end && is_space(text[start]))
-            start++;
-        while (start < end && is_space(text[end - 1]))
-            end--;
-    }
-    return dk_bytes(DK_TEXT, text + start, end - start);
+    return scanner->syntax.keep_spaces ? dk_bytes(DK_TEXT, scanner->text + start, end - start)
+                                       : trimmed(scanner->text + start, end - start);
 }
 
 typedef struct {
@@ -159,7 +164,7 @@ DkCsvOutcome dk_csv_scan(DkCsvScanner *scanner, DkValue *cells, size_t width, Dk
     const char *text = scanner->text;
     const size_t length = scanner->length;
     const char delimiter = scanner->syntax.delimiter;
-    Cursor cursor = {dk_buffer_items(&scanner->marks, uint64_t), scanner->word, scanner->bits};
+    Cursor cursor = scanner->next_mark;
     size_t start = scanner->at;
     if (start >= length)
         return DK_CSV_EXHAUSTED;
@@ -207,7 +212,73 @@ DkCsvOutcome dk_csv_scan(DkCsvScanner *scanner, DkValue *cells, size_t width, Dk
     record->filled_width = filled_width;
     scanner->at = MIN(end + 1, length);
     scanner->line += lines;
-    scanner->word = cursor.word;
-    scanner->bits = cursor.bits;
+    scanner->next_mark = cursor;
     return DK_CSV_RECORD;
+}
+
+/* Reads a regular record that starts at `start`, and returns where the next does; or else 0. It
+ * never passes a line end, so it needs no look at the end of the text. */
+static inline size_t regular_record(const char *text, char delimiter, bool trims, Cursor *cursor,
+                                    size_t start, DkValue *cell, const DkValue *last)
+{
+    size_t filled = 0;
+    size_t end;
+    for (;; cell++, start = end + 1) {
+        end = next_mark(cursor);
+        char mark = text[end];
+        size_t length = end - start;
+        if (G_UNLIKELY(mark == '"')) {
+            size_t close = next_mark(cursor);
+            while (text[close] == delimiter)
+                close = next_mark(cursor);
+            if (length > 0 || text[close] != '"')
+                return 0;
+            end = next_mark(cursor);
+            mark = text[end];
+            if (end != close + 1)
+                return 0;
+            length = close - ++start;
+        } else if (G_LIKELY(length > 0) &&
+                   G_UNLIKELY(may_start_space[(uint8_t)text[start]] |
+                              may_end_space[(uint8_t)text[end - 1]]) &&
+                   trims) {
+            DkValue value = trimmed(text + start, length);
+            start = (size_t)(value.text - text);
+            length = value.length;
+        }
+        filled |= length;
+        *cell = G_LIKELY(length) ? dk_bytes(DK_TEXT, text + start, length) : dk_null();
+        if (cell == last)
+            break;
+        if (mark != delimiter)
+            return 0;
+    }
+    if (!ends_line(text[end]) || !filled)
+        return 0;
+    return (text[end] == '\r' && text[end + 1] == '\n' ? next_mark(cursor) : end) + 1;
+}
+
+size_t dk_csv_scan_regular(DkCsvScanner *scanner, size_t limit, DkValue *cells, size_t width,
+                           uint32_t *ends, size_t most)
+{
+    const char *text = scanner->text;
+    const DkCsvSyntax syntax = scanner->syntax;
+    const size_t last_line_end = scanner->last_line_end;
+    Cursor passed = scanner->next_mark;
+    size_t at = scanner->at;
+    size_t count = 0;
+    for (; count < most && at < last_line_end && !syntax.keep_empty; count++, cells += width) {
+        Cursor cursor = passed;
+        size_t end = regular_record(text, syntax.delimiter, !syntax.keep_spaces, &cursor, at, cells,
+                                    cells + width - 1);
+        if (end == 0 || end > limit)
+            break;
+        ends[count] = (uint32_t)end;
+        at = end;
+        passed = cursor;
+    }
+    scanner->at = at;
+    scanner->next_mark = passed;
+    scanner->line += (int64_t)count;
+    return count;
 }

@@ -20,8 +20,8 @@ typedef struct {
     int64_t line;   /* and on which line */
     DkArena *arena; /* for fields that are not views of `text` */
     DkBuffer marks;
-    size_t word;   /* of the marks, the one being walked */
-    uint64_t bits; /* what is left of it */
+    const uint32_t *next_mark;
+    size_t last_line_end; /* that some text follows */
 } DkCsvScanner;
 
 typedef struct {
@@ -44,6 +44,12 @@ void dk_csv_scanner_start(DkCsvScanner *scanner, const char *text, size_t length
 
 /* Reads the next record into `width` cells, with NULL for those that it lacks. */
 DkCsvOutcome dk_csv_scan(DkCsvScanner *scanner, DkValue *cells, size_t width, DkCsvRecord *record);
+
+/* The quick way for what follows, up to the position `limit`, while records are regular: one line
+ * of just `width` fields, with no quote but around a field. Returns how many it read, and gives
+ * where each ends. */
+size_t dk_csv_scan_regular(DkCsvScanner *scanner, size_t limit, DkValue *cells, size_t width,
+                           uint32_t *ends, size_t most);
 
 void dk_csv_scanner_clear(DkCsvScanner *scanner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkCsvScanner, dk_csv_scanner_clear)

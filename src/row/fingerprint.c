@@ -3,53 +3,91 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Each value is hashed where it lies, and then folded in by a step that loses no bit. */
-static inline uint64_t fold(uint64_t sum, uint64_t hash)
+enum {
+    LONGEST_PACKED = 64,
+    VALUES_IN_A_PACK = 16,
+    PACK_SIZE = (VALUES_IN_A_PACK + 1) * (2 + LONGEST_PACKED),
+};
+
+static __attribute__((noinline)) char *pack_hash(char *out, const void *bytes, size_t size,
+                                                 uint64_t seed)
 {
-    sum = (sum ^ hash) * XXH_PRIME64_1;
-    return sum ^ sum >> 32;
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, seed);
+    return (char *)memcpy(out, &hash, sizeof hash) + sizeof hash;
 }
 
-static inline uint64_t seed_for(const DkValue *value, uint64_t seed)
+static __attribute__((noinline)) char *pack_any(char *out, const DkValue *value, uint64_t seed)
 {
-    return (seed | 1) * (XXH_PRIME64_2 * 2 * value->kind + 1);
+    DkValue canonical = dk_value_canonical(*value);
+    size_t size = dk_value_has_text(value) ? canonical.length : sizeof canonical.real;
+    const void *bytes = dk_value_has_text(value) ? (const void *)canonical.text : &canonical.real;
+    *out++ = (char)MIN(size, LONGEST_PACKED + 1);
+    if (size > LONGEST_PACKED)
+        return pack_hash(out, bytes, size, seed);
+    if (size > 0 && !dk_copy_short(out, bytes, size))
+        memcpy(out, bytes, size);
+    return out + size;
 }
 
-static inline const void *bytes_of(const DkValue *value, DkValue *canonical, size_t *size)
+/* Lines the values up, each after its kind and length, since one hash of them all is quicker than
+ * one of each. A long value gives way to its hash, and so does a pack that is full. */
+static inline size_t pack(const DkValue *row, const DkIndexes *columns, uint64_t seed, char *start)
 {
-    if (value->kind == DK_DECIMAL || value->kind == DK_FLOAT || value->kind == DK_NULL) {
-        *canonical = dk_value_canonical(*value);
-        value = canonical;
+    const int *column = columns->items;
+    char *out = start;
+    for (size_t left = columns->count; left > 0;) {
+        size_t count = MIN(left, VALUES_IN_A_PACK);
+        for (const int *end = column + count; column < end; column++) {
+            const DkValue value = row[*column];
+            *out++ = (char)value.kind;
+            if (G_LIKELY(value.kind == DK_TEXT) &&
+                dk_copy_short(out + 1, value.text, value.length)) {
+                *out = (char)value.length;
+                out += 1 + value.length;
+            } else if (value.kind != DK_NULL && value.kind < DK_FLOAT) {
+                out = (char *)memcpy(out, &value.integer, sizeof value.integer) +
+                      sizeof value.integer;
+            } else if (value.kind != DK_NULL) {
+                out = pack_any(out, &row[*column], seed);
+            }
+        }
+        left -= count;
+        if (left > 0) {
+            out = pack_hash(start + 1, start, (size_t)(out - start), seed);
+            *start = DK_ANY; /* which no value is */
+        }
     }
-    *size = dk_value_has_text(value) ? value->length : sizeof value->integer;
-    return dk_value_has_text(value) ? (const void *)value->text : (const void *)&value->integer;
+    return (size_t)(out - start);
+}
+
+static __attribute__((noinline, flatten)) DkFingerprint
+fingerprint_several(const DkValue *row, const DkIndexes *columns, uint64_t seed)
+{
+    char packed[PACK_SIZE];
+    XXH128_hash_t hash = XXH3_128bits_withSeed(packed, pack(row, columns, seed, packed), seed);
+    return (DkFingerprint){hash.low64, hash.high64};
 }
 
 __attribute__((flatten)) DkFingerprint dk_fingerprint(const DkValue *row, const DkIndexes *columns,
                                                       uint64_t seed)
 {
-    DkFingerprint sum = {seed, seed};
-    for (size_t i = 0; i < columns->count; i++) {
-        const DkValue *value = &row[columns->items[i]];
-        DkValue canonical;
-        size_t size;
-        const void *bytes = bytes_of(value, &canonical, &size);
-        XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, seed_for(value, seed));
-        sum = (DkFingerprint){fold(sum.low, hash.low64), fold(sum.high, hash.high64)};
-    }
-    return sum;
+    if (columns->count != 1)
+        return fingerprint_several(row, columns, seed);
+    const DkValue *value = &row[columns->items[0]];
+    XXH128_hash_t hash;
+    uint64_t own_seed = (seed | 1) * (XXH_PRIME64_2 * 2 * value->kind + 1);
+    if (value->kind != DK_NULL && value->kind < DK_FLOAT)
+        hash = XXH3_128bits_withSeed(&value->integer, sizeof value->integer, own_seed);
+    else if (value->kind == DK_TEXT && value->length <= LONGEST_PACKED)
+        hash = XXH3_128bits_withSeed(value->text, value->length, own_seed);
+    else
+        return fingerprint_several(row, columns, seed);
+    return (DkFingerprint){hash.low64, hash.high64};
 }
 
 __attribute__((flatten)) uint64_t dk_digest(const DkValue *row, const DkIndexes *columns,
                                             uint64_t seed)
 {
-    uint64_t sum = seed;
-    for (size_t i = 0; i < columns->count; i++) {
-        const DkValue *value = &row[columns->items[i]];
-        DkValue canonical;
-        size_t size;
-        const void *bytes = bytes_of(value, &canonical, &size);
-        sum = fold(sum, XXH3_64bits_withSeed(bytes, size, seed_for(value, seed)));
-    }
-    return sum;
+    char packed[PACK_SIZE];
+    return XXH3_64bits_withSeed(packed, pack(row, columns, seed, packed), seed);
 }

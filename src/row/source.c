@@ -22,13 +22,34 @@ void dk_batch_reset(DkBatch *batch, size_t width, int64_t first_position)
     dk_arena_reset(&batch->arena);
 }
 
+static void keep_selected(DkBatch *batch, const DkSelection *selection)
+{
+    size_t kept = 0;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (!dk_selection_has(selection, dk_batch_origin(batch, row)->position))
+            continue;
+        if (kept != row) {
+            *dk_batch_origin(batch, kept) = *dk_batch_origin(batch, row);
+            memcpy(dk_batch_row(batch, kept), dk_batch_row(batch, row),
+                   batch->width * sizeof(DkValue));
+        }
+        kept++;
+    }
+    dk_batch_truncate(batch, kept);
+}
+
 bool dk_source_next(DkSource *source, DkBatch *batch, GError **error)
 {
-    dk_batch_reset(batch, source->schema.count, source->position);
-    if (!dk_keep_going(error) || !source->methods->fill(source, batch, error))
-        return false;
-    if (batch->rows > 0)
+    do {
+        dk_batch_reset(batch, source->schema.count, source->position);
+        if (!dk_keep_going(error) || !source->methods->fill(source, batch, error))
+            return false;
+        if (batch->rows == 0)
+            return true;
         source->position = dk_batch_origin(batch, batch->rows - 1)->position + 1;
+        if (source->selection)
+            keep_selected(batch, source->selection);
+    } while (batch->rows == 0);
     return true;
 }
 

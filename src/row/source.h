@@ -111,7 +111,7 @@ struct DkSource {
     bool from_database; /* its lines are row numbers */
     int64_t size;       /* roughly, in bytes */
     int64_t position;
-    const DkSelection *selection; /* if set, the source may leave out the other rows */
+    const DkSelection *selection; /* if set, the other rows are left out */
     char *form;                   /* how it was found to be written, for people; or NULL */
     GArray *parts;                /* DkSourcePart, or NULL */
 };

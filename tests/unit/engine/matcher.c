@@ -53,8 +53,9 @@ static void compare_with_model(size_t memory)
     g_auto(DkBuffer) rows = {0};
     for (uint64_t key = 0; key < KEYS; key++) {
         members[key].stored = g_rand_int(dice) % 3;
-        DkStored row = {fingerprint(key), members[key].stored, .locator = (int64_t)key};
-        ck_assert(!row.compared || dk_matcher_add_stored(matcher, row, NULL));
+        ck_assert(!members[key].stored ||
+                  dk_matcher_add_stored(matcher, fingerprint(key), members[key].stored,
+                                        (int64_t)key, 0, NULL));
     }
     for (size_t position = 0; position < ROWS; position++) {
         uint64_t key = g_rand_int(dice) % KEYS;
