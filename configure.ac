@@ -15,7 +15,7 @@ AC_PATH_PROG([PYTHON], [python3], [python3])
 
 PKG_CHECK_MODULES([DEPS],
   [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq odbc odbcinst icu-uc icu-i18n yaml-0.1 libxml-2.0
-   libxxhash >= 0.8 yajl >= 2.1 libarchive >= 3.4])
+   libxxhash >= 0.8 yajl >= 2.1 libarchive >= 3.4 zlib])
 
 # DK_OPTIONAL(NAME, MODULE, PURPOSE): needed unless --without-NAME, so that no build lacks it by chance.
 AC_DEFUN([DK_OPTIONAL], [

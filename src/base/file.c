@@ -15,11 +15,13 @@ struct DkFile {
     char *name;
     bool is_private;
     DkFileFacts facts; /* as at opening; a private file's size follows its appends */
+    DkFile *whole;     /* of a slice */
+    int64_t start;
 };
 
 static DkFile *file_new(int descriptor, char *name)
 {
-    DkFile *file = g_new0(DkFile, 1);
+    DkFile *file = g_atomic_rc_box_new0(DkFile);
     file->descriptor = descriptor;
     file->name = name;
     return file;
@@ -78,14 +80,28 @@ DkFile *dk_file_open(const char *path, GError **error)
     return file->facts.regular && !is_stdin ? g_steal_pointer(&file) : copy_of_pipe(file, error);
 }
 
-void dk_file_free(DkFile *file)
+DkFile *dk_file_slice(DkFile *whole, int64_t offset, int64_t size)
 {
-    if (!file)
-        return;
+    DkFile *slice = file_new(-1, NULL);
+    slice->whole = g_atomic_rc_box_acquire(whole);
+    slice->start = offset;
+    slice->facts.size = size;
+    return slice;
+}
+
+static void clear_file(void *item)
+{
+    DkFile *file = item;
+    dk_file_free(file->whole);
     if (file->descriptor >= 0)
         close(file->descriptor);
     g_free(file->name);
-    g_free(file);
+}
+
+void dk_file_free(DkFile *file)
+{
+    if (file)
+        g_atomic_rc_box_release_full(file, clear_file);
 }
 
 int64_t dk_file_size(const DkFile *file)
@@ -101,6 +117,8 @@ static bool changed(const DkFile *file, GError **error)
 
 bool dk_file_read(DkFile *file, int64_t offset, void *bytes, size_t size, GError **error)
 {
+    if (file->whole)
+        return dk_file_read(file->whole, file->start + offset, bytes, size, error);
     if (!dk_fault_pass("reading a file", error))
         return false;
     for (size_t done = 0; done < size;) {
@@ -123,6 +141,8 @@ bool dk_file_append(DkFile *file, const void *bytes, size_t size, GError **error
 
 bool dk_file_check_unchanged(const DkFile *file, GError **error)
 {
+    if (file->whole)
+        return dk_file_check_unchanged(file->whole, error);
     DkFileFacts now;
     if (file->is_private || (dk_platform_file_facts(file->descriptor, &now) &&
                              now.size == file->facts.size && now.modified == file->facts.modified))

@@ -11,6 +11,9 @@ DkFile *dk_file_open(const char *path, GError **error);
 /* An empty file that only this user can read, and that vanishes on any exit. */
 DkFile *dk_file_private(GError **error);
 
+/* A part of `whole` as a file of its own, which keeps `whole` open. */
+DkFile *dk_file_slice(DkFile *whole, int64_t offset, int64_t size);
+
 void dk_file_free(DkFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkFile, dk_file_free)
 
@@ -24,6 +27,12 @@ bool dk_file_append(DkFile *file, const void *bytes, size_t size, GError **error
 
 /* Fails where someone wrote to the file since it was opened. */
 bool dk_file_check_unchanged(const DkFile *file, GError **error);
+
+/* The most that `packed` bytes may unpack to by default. Real data shrinks to a tenth or so. */
+static inline int64_t dk_unpacked_limit(int64_t packed)
+{
+    return 256 * 1024 * 1024 + 200 * packed;
+}
 
 /* Writes all of `bytes` to a descriptor. `name` is for the message. */
 bool dk_write_all(int descriptor, const char *name, const void *bytes, size_t size, GError **error);

@@ -81,6 +81,11 @@ bool dk_output_write(DkOutput *output, const void *bytes, size_t size, GError **
     return dk_write_all(output->descriptor, output->path, bytes, size, error);
 }
 
+const char *dk_output_partial_path(const DkOutput *output)
+{
+    return output->partial_path;
+}
+
 static bool take_name(const DkOutput *output)
 {
     if (!output->is_archive)

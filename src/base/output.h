@@ -11,6 +11,9 @@ DkOutput *dk_output_open(const char *path, GError **error);
 
 bool dk_output_write(DkOutput *output, const void *bytes, size_t size, GError **error);
 
+/* Where the file is until its commit, for a library that writes by name; NULL for a stream. */
+const char *dk_output_partial_path(const DkOutput *output);
+
 /* Makes the file durable and gives it its name. */
 bool dk_output_commit(DkOutput *output, GError **error);
 

@@ -3,6 +3,7 @@
 #include "base/platform.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -43,14 +44,42 @@ bool dk_platform_claim(int descriptor)
     return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
+static DkFileFacts facts_of(const struct stat *status)
+{
+    return (DkFileFacts){S_ISREG(status->st_mode), S_ISDIR(status->st_mode), status->st_size,
+                         status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec};
+}
+
 bool dk_platform_file_facts(int descriptor, DkFileFacts *facts)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return false;
-    *facts = (DkFileFacts){S_ISREG(status.st_mode), S_ISDIR(status.st_mode), status.st_size,
-                           status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec};
+    *facts = facts_of(&status);
     return true;
+}
+
+bool dk_platform_path_facts(const char *path, DkFileFacts *facts)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    *facts = facts_of(&status);
+    return true;
+}
+
+static void *new_utf8_locale(void *unused G_GNUC_UNUSED)
+{
+    return newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+int dk_platform_in_utf8(int (*work)(void *context), void *context)
+{
+    static GOnce utf8 = G_ONCE_INIT;
+    locale_t before = uselocale(g_once(&utf8, new_utf8_locale, NULL));
+    int result = work(context);
+    uselocale(before);
+    return result;
 }
 
 bool dk_platform_same_file(const char *one, const char *other)

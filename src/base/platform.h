@@ -24,6 +24,12 @@ typedef struct {
 
 bool dk_platform_file_facts(int descriptor, DkFileFacts *facts);
 
+/* The same for a path, with symbolic links followed. */
+bool dk_platform_path_facts(const char *path, DkFileFacts *facts);
+
+/* Calls `work` with UTF-8 as this thread's character set, for libraries that convert to that. */
+int dk_platform_in_utf8(int (*work)(void *context), void *context);
+
 /* Whether two paths lead to one existing file. */
 bool dk_platform_same_file(const char *one, const char *other);
 

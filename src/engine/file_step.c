@@ -15,8 +15,10 @@ static const char *output_path(const DkStep *step)
 bool dk_step_open_output(const DkStep *step, DkCsvWriter *csv, GError **error)
 {
     bool is_shown = g_str_equal(output_path(step), "-");
-    return !dk_step_writes(step) || (is_shown && step->run->prints_json) ||
-           dk_csv_writer_open(csv, output_path(step), error);
+    if (!dk_step_writes(step) || (is_shown && step->run->prints_json))
+        return true;
+    dk_csv_writer_encode(csv, dk_option_text(step->options, "output-encoding"));
+    return dk_csv_writer_open(csv, output_path(step), error);
 }
 
 bool dk_step_commit_output(const DkStep *step, DkCsvWriter *csv, GError **error)

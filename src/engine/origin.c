@@ -27,12 +27,6 @@ bool dk_check_delimiter(const char *text, GError **error)
            dk_usage(error, "\"%s\" is not one ASCII character, or the word tab", text);
 }
 
-bool dk_check_encoding(const char *text, GError **error)
-{
-    return dk_encoding_is_known(text) ||
-           dk_usage(error, "\"%s\" is not a known character set, such as windows-1252", text);
-}
-
 bool dk_origin_check(const DkOptions *options, const DkConfiguration *configuration,
                      const DkOriginOptions *names, GError **error)
 {

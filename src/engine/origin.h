@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/step.h"
+#include "format/decode.h"
 #include "row/source.h"
 
 /* The three options that name one source. */
@@ -43,4 +44,3 @@ DkSource *dk_origin_open(DkStep *step, const DkOptions *options, const DkOriginO
                          GError **error);
 
 bool dk_check_delimiter(const char *text, GError **error);
-bool dk_check_encoding(const char *text, GError **error);

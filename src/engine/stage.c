@@ -61,9 +61,9 @@ static void format_rows(const Runner *runner, DkParcel *parcel)
         DkFault fault;
         const DkValue *cells = dk_batch_row(&parcel->output, row);
         if (runner->writes_cells && !dk_batch_origin(&parcel->output, row)->flaw)
-            dk_csv_append_row(&parcel->results, cells, feed->row_width);
+            dk_csv_writer_prepare(runner->csv, &parcel->results, cells, feed->row_width);
         else if (dk_feed_convert(feed, &parcel->output, row, false, typed, &parcel->arena, &fault))
-            dk_csv_append_row(&parcel->results, typed, feed->row_width);
+            dk_csv_writer_prepare(runner->csv, &parcel->results, typed, feed->row_width);
         else
             *dk_buffer_push(&parcel->faults, DkFault) = fault;
     }

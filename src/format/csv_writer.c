@@ -1,5 +1,7 @@
 #include "format/csv_writer.h"
 
+#include "row/spaces.h"
+
 #include <csv.h>
 
 enum {
@@ -51,20 +53,21 @@ static inline bool copy_and_check(char *place, const char *text, size_t length)
     return (found[0] | found[1]) != 0;
 }
 
-static inline void append_text(DkBuffer *out, const char *text, size_t length)
+static inline void append_text(DkBuffer *out, const char *text, size_t length, bool is_for_a_file)
 {
     size_t room = length * 2 + 2;
     char *place = dk_buffer_reserve(out, room);
-    bool quoted = length == 0 || copy_and_check(place, text, length) || text[0] == ' ' ||
-                  text[length - 1] == ' ';
+    bool quoted = length == 0 || copy_and_check(place, text, length) ||
+                  (is_for_a_file ? dk_leading_space(text, length) || dk_trailing_space(text, length)
+                                 : text[0] == ' ' || text[length - 1] == ' ');
     out->length += quoted ? csv_write(place, room, length ? text : "", length) : length;
 }
 
-void dk_csv_append_row(DkBuffer *out, const DkValue *row, size_t width)
+static inline void append_row(DkBuffer *out, const DkValue *row, size_t width, bool is_for_a_file)
 {
     for (size_t i = 0; i < width; i++) {
         if (row[i].kind == DK_TEXT || row[i].kind == DK_OTHER)
-            append_text(out, row[i].text, row[i].length);
+            append_text(out, row[i].text, row[i].length, is_for_a_file);
         else if (row[i].kind == DK_NULL && width == 1)
             dk_buffer_append(out, "\"\"", 2); /* a blank line is no record */
         else
@@ -73,17 +76,63 @@ void dk_csv_append_row(DkBuffer *out, const DkValue *row, size_t width)
     }
 }
 
+void dk_csv_append_row(DkBuffer *out, const DkValue *row, size_t width)
+{
+    append_row(out, row, width, false);
+}
+
+void dk_csv_writer_prepare(const DkCsvWriter *writer, DkBuffer *records, const DkValue *row,
+                           size_t width)
+{
+    if (writer->workbook)
+        dk_row_encode(row, width, records);
+    else
+        append_row(records, row, width, true);
+}
+
 bool dk_csv_writer_open(DkCsvWriter *writer, const char *path, GError **error)
 {
+    g_autofree char *lower = g_ascii_strdown(path ? path : "", -1);
     writer->output = dk_output_open(path, error);
-    return writer->output != NULL;
+    if (!writer->output || !g_str_has_suffix(lower, ".xlsx"))
+        return writer->output != NULL;
+    writer->workbook = dk_xlsx_writer_new(writer->output, error);
+    return writer->workbook != NULL;
+}
+
+void dk_csv_writer_encode(DkCsvWriter *writer, const char *encoding)
+{
+    writer->encoder = encoding ? dk_encoder_new(encoding) : NULL;
+}
+
+static bool write_cells(DkCsvWriter *writer, const DkBuffer *records, GError **error)
+{
+    g_autofree DkValue *row = g_new(DkValue, writer->width);
+    for (const char *at = records->data; at < records->data + records->length;) {
+        at = dk_row_decode(at, row, writer->width);
+        if (!dk_xlsx_writer_row(writer->workbook, row, writer->width, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_records(DkCsvWriter *writer, const DkBuffer *records, GError **error)
+{
+    if (records->length == 0)
+        return true;
+    if (writer->workbook)
+        return write_cells(writer, records, error);
+    if (writer->encoder)
+        return dk_encoder_write(writer->encoder, writer->output, records->data, records->length,
+                                error);
+    return dk_output_write(writer->output, records->data, records->length, error);
 }
 
 static bool flush(DkCsvWriter *writer, GError **error)
 {
-    size_t size = writer->pending.length;
+    bool done = write_records(writer, &writer->pending, error);
     writer->pending.length = 0;
-    return size == 0 || dk_output_write(writer->output, writer->pending.data, size, error);
+    return done;
 }
 
 bool dk_csv_writer_header(DkCsvWriter *writer, const DkSchema *schema, GError **error)
@@ -96,23 +145,27 @@ bool dk_csv_writer_header(DkCsvWriter *writer, const DkSchema *schema, GError **
 
 bool dk_csv_writer_row(DkCsvWriter *writer, const DkValue *row, size_t width, GError **error)
 {
-    dk_csv_append_row(&writer->pending, row, width);
+    writer->width = width;
+    dk_csv_writer_prepare(writer, &writer->pending, row, width);
     return writer->pending.length < WRITE_SIZE || flush(writer, error);
 }
 
 bool dk_csv_writer_records(DkCsvWriter *writer, const DkBuffer *records, GError **error)
 {
-    return flush(writer, error) &&
-           dk_output_write(writer->output, records->data, records->length, error);
+    return flush(writer, error) && write_records(writer, records, error);
 }
 
 bool dk_csv_writer_commit(DkCsvWriter *writer, GError **error)
 {
-    return flush(writer, error) && dk_output_commit(writer->output, error);
+    return flush(writer, error) &&
+           (!writer->workbook || dk_xlsx_writer_finish(writer->workbook, error)) &&
+           dk_output_commit(writer->output, error);
 }
 
 void dk_csv_writer_clear(DkCsvWriter *writer)
 {
+    g_clear_pointer(&writer->workbook, dk_xlsx_writer_free);
+    g_clear_pointer(&writer->encoder, dk_encoder_free);
     g_clear_pointer(&writer->output, dk_output_free);
     dk_buffer_clear(&writer->pending);
 }

@@ -20,10 +20,11 @@ static UConverter *open_converter(const char *name)
     return *name ? ucnv_open(name, &status) : NULL;
 }
 
-bool dk_encoding_is_known(const char *name)
+bool dk_check_encoding(const char *name, GError **error)
 {
     g_autoptr(UConverter) converter = open_converter(name);
-    return converter != NULL;
+    return converter ||
+           dk_usage(error, "\"%s\" is not a known character set, such as windows-1252", name);
 }
 
 static void escape_bytes(const void *context G_GNUC_UNUSED, UConverterToUnicodeArgs *arguments,

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-bool dk_encoding_is_known(const char *name);
+bool dk_check_encoding(const char *name, GError **error);
 
 /* Takes over `file`, and returns it as UTF-8 text that begins at `*start`. A byte-order mark, or
  * else `encoding`, says what the file is in; NULL is UTF-8. Bytes that cannot be decoded are kept,

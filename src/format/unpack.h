@@ -1,0 +1,17 @@
+/* Takes a file out of its compression and its archive, which are told by their first bytes. */
+#pragma once
+
+#include "format/reading.h"
+
+/* Bytes that are ready for a format's reader. */
+typedef struct {
+    DkFile *file;
+    char *name; /* a member's is ARCHIVE/MEMBER */
+} DkInput;
+
+/* Takes over `file`, and returns DkInput for what it holds: itself, or the members that
+ * `reading` asks for in the order of their names. There is at least one. */
+GArray *dk_unpack(DkFile *file, const char *name, const DkReading *reading, GError **error);
+
+/* Whether the file has these bytes at that offset. */
+bool dk_file_shows(DkFile *file, int64_t offset, const char *bytes);
