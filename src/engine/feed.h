@@ -34,11 +34,12 @@ typedef struct {
     bool *ignored;         /* of each original cell */
     DkField *fields;
     size_t field_count;
-    int flag_slot;     /* of --change-column, which holds a DkChangeFlag; or -1 */
-    bool is_auxiliary; /* its rows are not among the step's counts */
-    size_t row_width;  /* of a typed row */
-    int64_t row_count; /* 0 until a pass has counted */
-    bool needs_count;  /* rows are being rejected, and the limit on that depends on it */
+    int flag_slot;         /* of --change-column, which holds a DkChangeFlag; or -1 */
+    bool is_auxiliary;     /* its rows are not among the step's counts */
+    size_t row_width;      /* of a typed row */
+    int64_t row_count;     /* 0 until a pass has counted */
+    size_t looked_up_size; /* the memory that its lookups hold */
+    bool needs_count;      /* rows are being rejected, and the limit on that depends on it */
 } DkFeed;
 
 /* Takes over `source`, and applies --ignore, --rename and --types. */

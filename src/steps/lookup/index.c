@@ -4,6 +4,7 @@
 
 enum {
     PREFETCH_DISTANCE = 16,
+    KEYS_AT_ONCE = 256,
     LEAD = 48, /* brings the rows of a large block, which starts 16 bytes in, onto cache lines */
 };
 
@@ -60,6 +61,12 @@ void dk_index_adopt(DkIndex *index, DkIndex *other)
     dk_index_empty(other);
 }
 
+const DkValue *dk_index_unsealed_row(const DkIndex *index, size_t number, DkFingerprint *key)
+{
+    *key = header_at(index, number)->key;
+    return row_at(index, number);
+}
+
 void dk_index_discard(DkIndex *index)
 {
     index->row_count = index->sealed_count;
@@ -104,8 +111,8 @@ static void make_room(DkIndex *index, size_t extra)
     }
 }
 
-/* The group of a row's key, which the row's header becomes if there is none. */
-static DkGroup *claim(DkIndex *index, size_t row)
+/* The row whose header is the group of a row's key: that row itself, if there is none. */
+static uint32_t claim(DkIndex *index, size_t row)
 {
     Header *header = header_at(index, row);
     DkSlot *slot = slot_for(index, header->key);
@@ -114,7 +121,7 @@ static DkGroup *claim(DkIndex *index, size_t row)
         header->group = (DkGroup){.key = header->key.low};
         index->group_count++;
     }
-    return &header_at(index, slot->row)->group;
+    return slot->row;
 }
 
 const DkGroup *dk_index_find(const DkIndex *index, DkFingerprint key)
@@ -132,18 +139,31 @@ void dk_index_note(DkIndex *index, DkFingerprint key)
     index->sealed_count = index->row_count;
 }
 
-void dk_index_prefetch_group(const DkIndex *index, DkFingerprint key)
+static inline void prefetch_slot(const DkIndex *index, DkFingerprint key)
 {
-    if (index->slots)
-        __builtin_prefetch(&index->slots[tag_of(key) & index->mask]);
+    __builtin_prefetch(&index->slots[tag_of(key) & index->mask]);
 }
 
-void dk_index_prefetch_rows(const DkIndex *index, DkFingerprint key)
+/* Each step is a short loop of its own, so that the processor has many fetches under way. */
+void dk_index_find_all(const DkIndex *index, const DkFingerprint *keys, size_t count,
+                       const DkGroup **groups)
 {
-    const DkSlot *slot =
-        index->slots ? &index->slots[next_slot(index, tag_of(key), tag_of(key))] : NULL;
-    if (slot && slot->tag)
-        __builtin_prefetch(header_at(index, slot->row));
+    for (size_t first = 0; first < count; first += KEYS_AT_ONCE) {
+        size_t end = MIN(count, first + KEYS_AT_ONCE);
+        for (size_t i = first; index->slots && i < end; i++)
+            prefetch_slot(index, keys[i]);
+        for (size_t i = first; i < end; i++) {
+            uint32_t tag = tag_of(keys[i]);
+            const DkSlot *slot = index->slots ? &index->slots[next_slot(index, tag, tag)] : NULL;
+            groups[i] = slot && slot->tag ? &header_at(index, slot->row)->group : NULL;
+        }
+        for (size_t i = first; i < end; i++)
+            __builtin_prefetch(groups[i]);
+        for (size_t i = first; i < end; i++) {
+            if (groups[i] && groups[i]->key != keys[i].low)
+                groups[i] = dk_index_find(index, keys[i]);
+        }
+    }
 }
 
 const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place)
@@ -195,9 +215,11 @@ static inline bool holds(const DkCondition *condition, const DkValue *row, const
         [DK_ABOVE] = {false, false, true}, [DK_AT_LEAST] = {false, true, true},
     };
     const DkValue *own = &row[condition->column];
-    int order = compare(own, value);
-    return own->kind == value->kind && own->kind != DK_NULL &&
-           truths[condition->relation][(order > 0) - (order < 0) + 1];
+    if (own->kind != value->kind || own->kind == DK_NULL)
+        return false;
+    int64_t one = own->kind < DK_FLOAT ? own->integer : dk_value_compare(own, value);
+    int64_t other = own->kind < DK_FLOAT ? value->integer : 0;
+    return truths[condition->relation][(one > other) + (one >= other)];
 }
 
 /* Orders rows so that those which meet a condition on a range come first, whatever its value. */
@@ -246,15 +268,31 @@ static void arrange(DkIndex *index, const DkGroup *group)
 }
 
 typedef struct {
-    DkGroup *group;
+    uint32_t leader; /* the row whose header is the group */
     uint32_t row;
 } Repeat;
 
-static int compare_repeats(const void *one, const void *other, void *context G_GNUC_UNUSED)
+/* Gives each group of several rows its run of the order. Until the run is full, the group's count
+ * has its top bit set, and the run's first reach counts its rows. */
+static void gather_repeats(DkIndex *index, const Repeat *repeat, size_t count)
 {
-    const DkGroup *first = ((const Repeat *)one)->group;
-    const DkGroup *second = ((const Repeat *)other)->group;
-    return (first > second) - (first < second);
+    const uint32_t filling = UINT32_C(1) << 31;
+    for (; count > 0; count--, repeat++) {
+        DkGroup *group = &header_at(index, repeat->leader)->group;
+        if (!(group->count & filling)) {
+            size_t size = group->count * sizeof(uint32_t);
+            uint32_t place = (uint32_t)dk_buffer_count(&index->order, uint32_t);
+            *(uint32_t *)dk_buffer_extend(&index->order, size) = group->first;
+            *(uint32_t *)dk_buffer_extend(&index->reach, size) = 1;
+            *group = (DkGroup){group->key, place, group->count | filling};
+        }
+        uint32_t *filled = dk_buffer_items(&index->reach, uint32_t) + group->first;
+        dk_buffer_items(&index->order, uint32_t)[group->first + (*filled)++] = repeat->row;
+        if ((*filled | filling) == group->count) {
+            group->count = *filled;
+            arrange(index, group);
+        }
+    }
 }
 
 void dk_index_seal(DkIndex *index)
@@ -263,28 +301,16 @@ void dk_index_seal(DkIndex *index)
     make_room(index, index->row_count - index->sealed_count);
     for (; index->sealed_count < index->row_count; index->sealed_count++) {
         size_t row = index->sealed_count;
-        dk_index_prefetch_group(
-            index, header_at(index, MIN(row + PREFETCH_DISTANCE, index->row_count - 1))->key);
-        DkGroup *group = claim(index, row);
+        prefetch_slot(index,
+                      header_at(index, MIN(row + PREFETCH_DISTANCE, index->row_count - 1))->key);
+        uint32_t leader = claim(index, row);
+        DkGroup *group = &header_at(index, leader)->group;
         if (group->count++ == 0)
             group->first = (uint32_t)row;
         else
-            *dk_buffer_push(&repeats, Repeat) = (Repeat){group, (uint32_t)row};
+            *dk_buffer_push(&repeats, Repeat) = (Repeat){leader, (uint32_t)row};
     }
-    const Repeat *repeat = dk_buffer_items(&repeats, Repeat);
-    size_t left = dk_buffer_count(&repeats, Repeat);
-    if (left > 0)
-        g_qsort_with_data(repeats.data, (int)left, sizeof *repeat, compare_repeats, NULL);
-    while (left > 0) {
-        DkGroup *group = repeat->group;
-        uint32_t place = (uint32_t)dk_buffer_count(&index->order, uint32_t);
-        *dk_buffer_push(&index->order, uint32_t) = group->first;
-        for (; left > 0 && repeat->group == group; left--)
-            *dk_buffer_push(&index->order, uint32_t) = repeat++->row;
-        dk_buffer_extend(&index->reach, group->count * sizeof(uint32_t));
-        group->first = place;
-        arrange(index, group);
-    }
+    gather_repeats(index, dk_buffer_items(&repeats, Repeat), dk_buffer_count(&repeats, Repeat));
 }
 
 static inline bool meets_all(const DkIndex *index, const DkValue *row, const DkValue *values,

@@ -60,6 +60,8 @@ void dk_index_seal(DkIndex *index);
 /* Moves the rows of `other`, of which none is sealed, to the index. */
 void dk_index_adopt(DkIndex *index, DkIndex *other);
 
+const DkValue *dk_index_unsealed_row(const DkIndex *index, size_t number, DkFingerprint *key);
+
 /* Forgets the rows added since the last seal. */
 void dk_index_discard(DkIndex *index);
 
@@ -69,9 +71,9 @@ void dk_index_note(DkIndex *index, DkFingerprint key);
 /* NULL for a key that is not known. */
 const DkGroup *dk_index_find(const DkIndex *index, DkFingerprint key);
 
-/* These start to fetch what the next step will need, so that a batch's waits for memory overlap. */
-void dk_index_prefetch_group(const DkIndex *index, DkFingerprint key);
-void dk_index_prefetch_rows(const DkIndex *index, DkFingerprint key);
+/* The same for many keys, whose waits for memory then overlap. */
+void dk_index_find_all(const DkIndex *index, const DkFingerprint *keys, size_t count,
+                       const DkGroup **groups);
 
 const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place);
 

@@ -7,6 +7,9 @@
 #include "engine/probing.h"
 #include "engine/survey.h"
 
+/* Which keeps the number of rows within 31 bits. */
+#define MOST_INDEX_SIZE ((size_t)MIN(UINT64_C(32) << 30, SIZE_MAX))
+
 /* Whether a dimension's row can be found at all. Its times become comparable on the way. */
 static bool settle_version(const DkLookup *lookup, DkValue *kept)
 {
@@ -41,7 +44,8 @@ static bool has_key(const DkLookup *lookup, const DkValue *row)
                              lookup->rules.unknown_key; /* the unknown member is no match */
 }
 
-void dk_lookup_keep(DkLookup *lookup, DkValue *row)
+/* Whether the index needs the row. */
+static bool settle_row(const DkLookup *lookup, DkValue *row)
 {
     bool is_member = has_key(lookup, row);
     DkValue *kept = row + lookup->key.count;
@@ -52,9 +56,26 @@ void dk_lookup_keep(DkLookup *lookup, DkValue *row)
         if (lookup->has_as_of)
             kept[lookup->ends_at - 1] = dk_null();
     }
-    if (is_member)
+    return is_member;
+}
+
+static void keep(DkLookup *lookup, DkValue *row)
+{
+    if (settle_row(lookup, row))
         dk_index_add(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed),
                      row + lookup->key.count);
+}
+
+bool dk_lookup_learn(DkLookup *lookup, DkValue *row, GError **error)
+{
+    if (!settle_row(lookup, row))
+        return true;
+    DkFingerprint key = dk_fingerprint(row, &lookup->key, lookup->seed);
+    const DkValue *kept = row + lookup->key.count;
+    /* A cache that does not know the key will fetch it. */
+    if (!lookup->probes || dk_index_find(&lookup->index, key))
+        dk_index_add(&lookup->index, key, kept);
+    return !lookup->shelf || dk_shelf_insert(lookup->shelf, key, kept, lookup->index.width, error);
 }
 
 typedef struct {
@@ -62,8 +83,7 @@ typedef struct {
     DkBuffer scratch;
     DkArena arena;
     size_t rows;
-    bool may_give_up; /* and probe instead */
-    bool gave_up;
+    size_t room;       /* for the index, past which its rows go to the shelf */
     GHashTable *seen;  /* locators, while probing */
     DkFingerprint key; /* of a join */
 } Loader;
@@ -80,16 +100,18 @@ static bool take_row(void *context, DkValue *row, size_t width G_GNUC_UNUSED, GE
 {
     Loader *loader = context;
     DkLookup *lookup = loader->lookup;
-    dk_lookup_keep(lookup, row);
-    if (++loader->rows % 16384 != 0)
-        return true;
-    dk_progress("reading for a lookup", (int64_t)loader->rows, 0);
-    loader->gave_up |=
-        loader->may_give_up && dk_index_size(&lookup->index) > lookup->step->run->memory / 4;
-    if (loader->gave_up)
-        dk_index_empty(&lookup->index); /* cancelling the scan would end the transaction */
-    return loader->rows < UINT32_MAX / 2 ||
-           dk_fail(error, "%s has too many rows to hold", lookup->name);
+    keep(lookup, row);
+    if (++loader->rows % 16384 == 0)
+        dk_progress("reading for a lookup", (int64_t)loader->rows, 0);
+    return dk_index_size(&lookup->index) <= loader->room ||
+           dk_shelf_take(lookup->shelf, &lookup->index, error);
+}
+
+/* A step's lookups share a third of its memory, and the first come first. */
+static size_t room_for(const DkLookup *lookup)
+{
+    size_t share = MIN(lookup->step->run->memory / 3, MOST_INDEX_SIZE);
+    return MAX(share - MIN(share, lookup->feed->looked_up_size), share / 16);
 }
 
 /* A row that is missing from a lookup would give wrong misses, so a bad one fails the step. */
@@ -125,7 +147,7 @@ static bool load_feed(DkLookup *lookup, GError **error)
         dk_feed_bind(feed, dk_feed_add_view(feed, dk_feed_find(feed, column->name), &type), (int)i,
                      &type);
     }
-    g_auto(Loader) loader = {.lookup = lookup};
+    g_auto(Loader) loader = {.lookup = lookup, .room = room_for(lookup)};
     DkPass pass = {feed->source, lookup->step->run->threads, .activity = "reading for a lookup",
                    .take = take_batch, .context = &loader};
     return dk_survey(feed, pass.threads, error) && dk_pass_run(&pass, error);
@@ -157,27 +179,23 @@ static bool load_table(DkLookup *lookup, GError **error)
 {
     const char *cache = dk_option_text(lookup->options, "cache");
     DkIndexes key = {lookup->selected.items, lookup->key.count};
-    g_auto(Loader) loader = {.lookup = lookup};
     int64_t rows;
     lookup->probes = can_probe(lookup) && g_strcmp0(cache, "all") != 0;
     if (lookup->probes && !cache &&
         (!estimate_rows(lookup->feed, &rows, error) ||
-         !dk_probing_pays(lookup->db, lookup->table, &key, rows, &lookup->probes, error) ||
-         !dk_table_is_indexed(lookup->db, lookup->table, &key, &loader.may_give_up, error)))
+         !dk_probing_pays(lookup->db, lookup->table, &key, rows, &lookup->probes, error)))
         return false;
     if (lookup->probes || !lookup->table->exists)
         return true;
+    g_auto(Loader) loader = {.lookup = lookup, .room = room_for(lookup)};
     DkScan scan = {lookup->table, &lookup->select, lookup->where, .on_row = take_row,
                    .context = &loader};
     DkLookup half = *lookup; /* with an index of its own, still empty */
-    g_auto(Loader) second = {&half, .may_give_up = loader.may_give_up};
+    g_auto(Loader) second = {&half, .room = loader.room / 2};
     bool done = lookup->step->run->threads > 1
                     ? dk_db_scan_in_halves(lookup->db, &scan, &second, error)
                     : dk_db_scan(lookup->db, &scan, error);
     dk_index_adopt(&lookup->index, &half.index);
-    lookup->probes = loader.gave_up || second.gave_up;
-    if (lookup->probes)
-        dk_index_empty(&lookup->index);
     return done;
 }
 
@@ -187,16 +205,24 @@ bool dk_lookup_load(DkLookup *lookup, GError **error)
     lookup->cache_rows =
         cache && !g_str_equal(cache, "all") ? (size_t)dk_read_integer(cache) : SIZE_MAX;
     lookup->probes = lookup->join != NULL;
+    lookup->shelf = dk_shelf_new(room_for(lookup) / 4);
     if (!lookup->join && (lookup->in_feed ? !load_feed(lookup, error) : !load_table(lookup, error)))
         return false;
+    if (!dk_shelf_is_empty(lookup->shelf) || dk_index_size(&lookup->index) > room_for(lookup)) {
+        lookup->probes = true;
+        return dk_shelf_take(lookup->shelf, &lookup->index, error) &&
+               dk_shelf_seal(lookup->shelf, error);
+    }
+    g_clear_pointer(&lookup->shelf, dk_shelf_free);
     dk_index_seal(&lookup->index);
+    lookup->feed->looked_up_size += dk_index_size(&lookup->index);
     return true;
 }
 
 void dk_lookup_trim(DkLookup *lookup)
 {
     if (lookup->probes && (lookup->index.group_count > lookup->cache_rows ||
-                           dk_index_size(&lookup->index) > lookup->step->run->memory / 8))
+                           dk_index_size(&lookup->index) > lookup->step->run->memory / 32))
         dk_index_empty(&lookup->index);
 }
 
@@ -209,12 +235,25 @@ static bool take_probed(void *context, DkValue *row, size_t width, GError **erro
         dk_index_find(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed));
     if (group && group->count == 0 &&
         dk_probing_is_new(loader->seen, row + lookup->select.count, width - lookup->select.count))
-        dk_lookup_keep(lookup, row);
+        keep(lookup, row);
+    return true;
+}
+
+static bool fetch_shelved(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
+{
+    for (; count > 0; count--, keys += lookup->key.count) {
+        if (!dk_shelf_fetch(lookup->shelf, dk_fingerprint(keys, &lookup->key, lookup->seed),
+                            &lookup->index, error))
+            return false;
+    }
+    dk_index_seal(&lookup->index);
     return true;
 }
 
 bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
 {
+    if (lookup->shelf)
+        return fetch_shelved(lookup, keys, count, error);
     g_auto(DkSchema) select = {0};
     for (size_t i = 0; i < lookup->select.count + lookup->table->locator.count; i++) {
         dk_schema_add_copy(&select,

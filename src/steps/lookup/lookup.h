@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/stage.h"
-#include "steps/lookup/index.h"
+#include "steps/lookup/shelf.h"
 #include "steps/scd/history.h"
 
 typedef enum {
@@ -50,6 +50,7 @@ typedef struct DkLookup {
 
     DkIndex index;
     bool probes;       /* the index is a cache, filled for each batch */
+    DkShelf *shelf;    /* what fills it, if not the table */
     size_t cache_rows; /* the most that it keeps between batches */
     struct DkNewMembers *new_members;
     struct DkLookup *twin; /* the first lookup that adds to the same table, or NULL */
@@ -72,8 +73,8 @@ bool dk_lookup_plan(DkLookup *lookup, DkStage *stage, GError **error);
 /* Reads all rows, or decides to probe for each batch's. */
 bool dk_lookup_load(DkLookup *lookup, GError **error);
 
-/* Adds one row, laid out like `select`, to the index, unless it can never match. */
-void dk_lookup_keep(DkLookup *lookup, DkValue *row);
+/* Tells the lookup of a row, laid out like `select`, that was added to its table. */
+bool dk_lookup_learn(DkLookup *lookup, DkValue *row, GError **error);
 
 /* Empties the cache where it is past its bound. No row of it may be in use. */
 void dk_lookup_trim(DkLookup *lookup);

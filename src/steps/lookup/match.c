@@ -2,52 +2,70 @@
 
 #include "steps/lookup/new_members.h"
 
-static const size_t PREFETCH_DISTANCE = 6;
-
 /* One row's search. */
 typedef struct {
     DkValue *values; /* the key's, then the conditions'; NULL for a row that is rejected already */
-    DkFingerprint key;
-    bool has_key; /* else no row can have it */
-    const DkGroup *group;
+    bool has_key;    /* else no row can have it */
 } Search;
 
 typedef struct {
     DkLookup *lookup;
     DkParcel *parcel;
     DkBatch *rows;
-    Search *searches;
+    Search *searches; /* one for each row, as are the next */
+    DkFingerprint *keys;
+    const DkGroup **groups;
     int64_t misses;
 } Round;
 
-static void read_search(const Round *round, size_t row, DkValue *values)
+/* For a row with a value that does not convert. */
+static Search read_search(const Round *round, size_t row, DkValue *values)
 {
     const DkLookup *lookup = round->lookup;
-    Search *search = &round->searches[row];
-    values += row * lookup->views.count;
-    *search = (Search){.has_key = true};
+    Search search = {values, true};
     if (dk_batch_origin(round->rows, row)->flaw)
-        return;
+        return (Search){0};
     for (size_t i = 0; i < lookup->views.count; i++) {
         size_t view = (size_t)lookup->views.items[i];
         const DkField *field = &lookup->feed->fields[view];
-        bool is_key = i < lookup->key.count;
         /* A key that the column could not hold is simply not there, unless it is to be added. */
-        if (lookup->has_as_of && i == lookup->key.count + 1) {
-            values[i] = values[i - 1];
-        } else if (is_key && lookup->miss < DK_MISS_INFER && !field->declared) {
+        if (i < lookup->key.count && lookup->miss < DK_MISS_INFER && !field->declared) {
             values[i] = dk_batch_row(round->rows, row)[field->cell];
             DkMisfit misfit = dk_field_convert(field, &values[i], &round->rows->arena);
-            search->has_key &= misfit == DK_FITS;
+            search.has_key &= misfit == DK_FITS;
             round->rows->needs_survey |= misfit == DK_UNSETTLED;
         } else if (!dk_stage_view(lookup->feed, view, round->rows, row, &values[i])) {
-            return;
+            return (Search){0};
         }
-        search->has_key &= !is_key || values[i].kind != DK_NULL || lookup->nulls_match;
     }
-    search->values = values;
-    if (search->has_key)
-        search->key = dk_fingerprint(values, &lookup->key, lookup->seed);
+    return search;
+}
+
+static void read_strip(const Round *round, size_t first, size_t count, DkValue *values)
+{
+    const DkLookup *lookup = round->lookup;
+    const size_t width = lookup->views.count;
+    const size_t key_width = lookup->nulls_match ? 0 : lookup->key.count;
+    const size_t repeated = lookup->has_as_of ? lookup->key.count + 1 : SIZE_MAX;
+    uint64_t doubts = 0;
+    for (size_t i = 0; i < width; i++) {
+        if (i != repeated)
+            doubts |=
+                dk_field_convert_column(&lookup->feed->fields[lookup->views.items[i]], round->rows,
+                                        first, count, values + i, width, &round->rows->arena);
+    }
+    for (size_t row = first; row < first + count; row++, values += width, doubts >>= 1) {
+        Search search = {values, true};
+        if (G_UNLIKELY(doubts & 1 || dk_batch_origin(round->rows, row)->flaw))
+            search = read_search(round, row, values);
+        else if (repeated < width)
+            values[repeated] = values[repeated - 1];
+        for (size_t i = 0; i < key_width; i++)
+            search.has_key &= values[i].kind != DK_NULL;
+        round->searches[row] = search;
+        round->keys[row] = search.has_key ? dk_fingerprint(values, &lookup->key, lookup->seed)
+                                          : (DkFingerprint){0};
+    }
 }
 
 static bool is_open(const Search *search)
@@ -60,8 +78,8 @@ static bool run_joins(const Round *round, GError **error)
     for (size_t row = 0; row < round->rows->rows; row++) {
         Search *search = &round->searches[row];
         g_autoptr(GError) cause = NULL;
-        if (!is_open(search) || dk_index_find(&round->lookup->index, search->key) ||
-            dk_lookup_join(round->lookup, search->key, search->values, &cause))
+        if (!is_open(search) || dk_index_find(&round->lookup->index, round->keys[row]) ||
+            dk_lookup_join(round->lookup, round->keys[row], search->values, &cause))
             continue;
         if (!dk_error_is_about_a_row(cause))
             return dk_fail_with(error, &cause);
@@ -76,15 +94,17 @@ static bool probe(const Round *round, GError **error)
 {
     DkLookup *lookup = round->lookup;
     g_auto(DkBuffer) keys = {0};
-    for (const Search *search = round->searches; search < round->searches + round->rows->rows;
-         search++) {
-        if (is_open(search) && !dk_index_find(&lookup->index, search->key)) {
-            dk_index_note(&lookup->index, search->key);
+    size_t count = 0;
+    dk_buffer_reserve(&keys, sizeof(DkValue)); /* a lookup by range alone has a key of no values */
+    for (size_t row = 0; row < round->rows->rows; row++) {
+        const Search *search = &round->searches[row];
+        if (is_open(search) && !dk_index_find(&lookup->index, round->keys[row])) {
+            count++;
+            dk_index_note(&lookup->index, round->keys[row]);
             dk_buffer_append(&keys, search->values, lookup->key.count * sizeof(DkValue));
         }
     }
-    return dk_lookup_probe(lookup, dk_buffer_items(&keys, DkValue),
-                           dk_buffer_count(&keys, DkValue) / lookup->key.count, error);
+    return dk_lookup_probe(lookup, dk_buffer_items(&keys, DkValue), count, error);
 }
 
 /* Only a key that the table has never had: a member that was deleted is a plain miss. */
@@ -93,12 +113,14 @@ static bool add_members(Round *round, GError **error)
     DkLookup *lookup = round->lookup;
     DkIndex asked = {0};
     g_auto(DkBuffer) keys = {0};
-    for (const Search *search = round->searches; search < round->searches + round->rows->rows;
-         search++) {
-        const DkGroup *group = is_open(search) ? dk_index_find(&lookup->index, search->key) : NULL;
-        if (!is_open(search) || (group && group->count > 0) || dk_index_find(&asked, search->key))
+    for (size_t row = 0; row < round->rows->rows; row++) {
+        const Search *search = &round->searches[row];
+        const DkGroup *group =
+            is_open(search) ? dk_index_find(&lookup->index, round->keys[row]) : NULL;
+        if (!is_open(search) || (group && group->count > 0) ||
+            dk_index_find(&asked, round->keys[row]))
             continue;
-        dk_index_note(&asked, search->key);
+        dk_index_note(&asked, round->keys[row]);
         dk_buffer_append(&keys, search->values, lookup->key.count * sizeof(DkValue));
     }
     round->misses += (int64_t)asked.group_count;
@@ -142,14 +164,15 @@ static bool settle(Round *round, size_t row)
 {
     const DkLookup *lookup = round->lookup;
     const Search *search = &round->searches[row];
-    bool is_absent = !search->group || search->group->count == 0;
+    const DkGroup *group = search->has_key ? round->groups[row] : NULL;
+    bool is_absent = !group || group->count == 0;
     bool ambiguous = false;
     const DkValue *found = NULL;
     if (!search->values)
         return true;
     if (!is_absent) {
-        found = lookup->join ? dk_index_row(&lookup->index, search->group, 0)
-                             : dk_index_match(&lookup->index, search->group,
+        found = lookup->join ? dk_index_row(&lookup->index, group, 0)
+                             : dk_index_match(&lookup->index, group,
                                               search->values + lookup->key.count, &ambiguous);
     }
     put(round, dk_batch_row(round->rows, row), found ? found : lookup->defaults);
@@ -178,7 +201,7 @@ static void rebuild(const Round *round, const bool *stays)
     rows->rows = 0;
     for (size_t row = 0; row < before.rows; row++) {
         const DkGroup *group =
-            lookup->join && round->searches[row].values ? round->searches[row].group : NULL;
+            lookup->join && is_open(&round->searches[row]) ? round->groups[row] : NULL;
         round->parcel->dropped += !stays[row];
         if (stays[row])
             dk_stage_copy_row(rows, &before, row);
@@ -191,35 +214,28 @@ static void rebuild(const Round *round, const bool *stays)
 int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
 {
     size_t count = parcel->output.rows;
-    const DkIndex *index = &lookup->index;
-    Search *searches = dk_arena_alloc(&parcel->arena, count * sizeof *searches);
-    DkValue *values = dk_arena_alloc(&parcel->arena, count * lookup->views.count * sizeof *values);
-    bool *stays = dk_arena_alloc(&parcel->arena, count);
-    Round round = {lookup, parcel, &parcel->output, searches, 0};
-    bool adds_rows = lookup->probes || lookup->new_members;
-    for (size_t row = 0; adds_rows && row < count; row++)
-        read_search(&round, row, values);
+    size_t width = lookup->views.count;
+    DkArena *arena = &parcel->arena;
+    DkValue *values = dk_arena_alloc(arena, count * width * sizeof *values);
+    bool *stays = dk_arena_alloc(arena, count);
+    Round round = {lookup,
+                   parcel,
+                   &parcel->output,
+                   dk_arena_alloc(arena, count * sizeof(Search)),
+                   dk_arena_alloc(arena, count * sizeof(DkFingerprint)),
+                   dk_arena_alloc(arena, count * sizeof(DkGroup *)),
+                   0};
+    for (size_t row = 0; row < count; row += DK_STRIP_ROWS)
+        read_strip(&round, row, MIN(count - row, DK_STRIP_ROWS), values + row * width);
     dk_lookup_trim(lookup);
     if ((lookup->probes && !(lookup->join ? run_joins(&round, error) : probe(&round, error))) ||
         (lookup->new_members && !add_members(&round, error)))
         return -1;
-    /* Three rows are at three stages in each turn, so that waits for memory overlap with work. */
+    dk_index_find_all(&lookup->index, round.keys, count, round.groups);
     bool changes_rows = lookup->join != NULL;
-    for (size_t turn = 0; turn < count + 2 * PREFETCH_DISTANCE; turn++) {
-        if (turn < count && !adds_rows)
-            read_search(&round, turn, values);
-        if (turn < count)
-            dk_index_prefetch_group(index, searches[turn].key);
-        size_t row = turn - PREFETCH_DISTANCE;
-        if (row < count)
-            dk_index_prefetch_rows(index, searches[row].key);
-        row -= PREFETCH_DISTANCE;
-        if (row < count) {
-            searches[row].group =
-                is_open(&searches[row]) ? dk_index_find(index, searches[row].key) : NULL;
-            stays[row] = settle(&round, row);
-            changes_rows |= !stays[row];
-        }
+    for (size_t row = 0; row < count; row++) {
+        stays[row] = settle(&round, row);
+        changes_rows |= !stays[row];
     }
     if (changes_rows)
         rebuild(&round, stays);

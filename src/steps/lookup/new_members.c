@@ -142,7 +142,7 @@ static bool write_rows(void *context, GError **error)
                        insertion->rows, insertion->count, error);
 }
 
-static void index_rows(DkLookup *lookup, const Insertion *insertion)
+static bool index_rows(DkLookup *lookup, const Insertion *insertion, GError **error)
 {
     g_auto(DkArena) arena = {0};
     g_autofree DkValue *selected = g_new(DkValue, lookup->select.count);
@@ -151,23 +151,25 @@ static void index_rows(DkLookup *lookup, const Insertion *insertion)
             selected[i] = (*row)[lookup->selected.items[i]];
             dk_convert_stored(&lookup->select.columns[i].type, &selected[i], &arena);
         }
-        /* A cache that does not know the key will fetch it from the table. */
-        if (!lookup->probes ||
-            dk_index_find(&lookup->index, dk_fingerprint(selected, &lookup->key, lookup->seed)))
-            dk_lookup_keep(lookup, selected);
+        if (!dk_lookup_learn(lookup, selected, error))
+            return false;
     }
     dk_index_seal(&lookup->index);
+    return true;
 }
 
-static void note_rows(const Insertion *insertion)
+static bool note_rows(const Insertion *insertion, GError **error)
 {
     const DkLookup *lookup = insertion->lookup;
     struct DkNewMembers *shared = shared_by(lookup);
-    for (size_t i = 0; i < shared->sharers->len; i++)
-        index_rows(shared->sharers->pdata[i], insertion);
+    for (size_t i = 0; i < shared->sharers->len; i++) {
+        if (!index_rows(shared->sharers->pdata[i], insertion, error))
+            return false;
+    }
     for (size_t i = 0; lookup->miss == DK_MISS_INFER && i < insertion->count; i++)
         dk_inferred_add(&shared->inferred, &insertion->rows[i][lookup->rules.surrogate]);
     shared->count += (int64_t)insertion->count;
+    return true;
 }
 
 static bool insert(Insertion insertion, GError **error)
@@ -175,10 +177,8 @@ static bool insert(Insertion insertion, GError **error)
     DkLookup *lookup = insertion.lookup;
     g_autoptr(GError) refusal = NULL;
     if (!dk_step_writes(lookup->step) ||
-        dk_db_attempt(lookup->db, write_rows, &insertion, &refusal)) {
-        note_rows(&insertion);
-        return true;
-    }
+        dk_db_attempt(lookup->db, write_rows, &insertion, &refusal))
+        return note_rows(&insertion, error);
     if (!dk_error_is_about_a_row(refusal))
         return dk_fail_with(error, &refusal);
     g_free(lookup->new_members->refusal);

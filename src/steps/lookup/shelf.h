@@ -1,0 +1,23 @@
+/* The rows of a lookup that is too large for memory: in a private file, by the hash of their key.
+ */
+#pragma once
+
+#include "steps/lookup/index.h"
+
+typedef struct DkShelf DkShelf;
+
+DkShelf *dk_shelf_new(size_t memory);
+void dk_shelf_free(DkShelf *shelf);
+
+/* Moves an index's rows, of which none is sealed, to the shelf. Any thread may call it. */
+bool dk_shelf_take(DkShelf *shelf, DkIndex *index, GError **error);
+
+bool dk_shelf_is_empty(const DkShelf *shelf);
+
+/* Sorts the rows taken so far. After it, they can be fetched, and others inserted one by one. */
+bool dk_shelf_seal(DkShelf *shelf, GError **error);
+bool dk_shelf_insert(DkShelf *shelf, DkFingerprint key, const DkValue *row, size_t width,
+                     GError **error);
+
+/* Adds a key's rows to an index. */
+bool dk_shelf_fetch(DkShelf *shelf, DkFingerprint key, DkIndex *index, GError **error);
