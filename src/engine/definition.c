@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "engine/rejects.h"
+#include "engine/replay.h"
 
 static void append_key(GString *json, const char *name)
 {
@@ -67,6 +67,11 @@ char *dk_definition_write(const DkStep *step)
     }
     if (dk_rejects_spellings(step->rejects))
         g_string_append_printf(json, ", \"_columns\": %s", dk_rejects_spellings(step->rejects));
+    if (step->created_table)
+        append_list(json, "_created", (const char *const[]){"true", NULL});
+    if (step->replay)
+        append_list(json, "_replays",
+                    (const char *const[]){step->replay->run_id, step->replay->step, NULL});
     g_string_append_c(json, '}');
     return g_string_free(json, FALSE);
 }
@@ -103,14 +108,14 @@ bool dk_definition_restore(const DkJson *definition, const char *const *left_out
         const char *name = definition->u.object.keys[i];
         const DkJson *values = definition->u.object.values[i];
         const DkOption *option = dk_options_find(options, name);
-        if (!option || g_strv_contains(left_out, name) || !YAJL_IS_ARRAY(values))
+        if (!option || (left_out && g_strv_contains(left_out, name)) || !YAJL_IS_ARRAY(values))
             continue;
         for (size_t item = 0; item < values->u.array.len; item++) {
             const DkJson *value = values->u.array.values[item];
             DkOptions *nested = option->nested ? dk_options_new(option->nested, NULL, 0) : NULL;
             if (nested)
                 g_ptr_array_add(options->nested, nested);
-            if (nested ? !dk_definition_restore(value, left_out, nested, error)
+            if (nested ? !dk_definition_restore(value, NULL, nested, error)
                        : YAJL_IS_STRING(value) &&
                              !dk_options_add(options, option, value->u.string, true, 0, error))
                 return false;

@@ -20,6 +20,7 @@ DkJson *dk_json_member(const DkJson *object, const char *name);
 /* A member's text, or that of one item of its list. */
 const char *dk_json_text(const DkJson *object, const char *name, size_t item);
 
-/* Adds the recorded options and lookups to `options`, but for those in `left_out`. */
+/* Adds the recorded options and lookups to `options`, but for the step's own in `left_out`, which
+ * may be NULL. */
 bool dk_definition_restore(const DkJson *definition, const char *const *left_out,
                            DkOptions *options, GError **error);

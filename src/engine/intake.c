@@ -1,10 +1,13 @@
 #include "engine/intake.h"
 
 #include "engine/expressions.h"
+#include "engine/replay.h"
 
 bool dk_intake_open(DkTarget *target, DkWatermark *watermark, GError **error)
 {
-    DkSource *source = dk_watermark_open(watermark, target, error);
+    DkReplay *replay = target->step->replay;
+    DkSource *source =
+        replay ? replay->open(replay, target, error) : dk_watermark_open(watermark, target, error);
     return source && dk_target_set_source(target, target->step->options, source, error) &&
            dk_watermark_filter(watermark, target, error) &&
            dk_expressions_apply(target->feed, error);

@@ -87,7 +87,8 @@ static void announce(const DkFeed *feed, int64_t line, const DkReason *reason, c
     int64_t count = feed->step->counts[DK_COUNT_REJECTED];
     if (count > SHOWN_ON_THE_CONSOLE && !dk_log_is_open())
         return;
-    g_autofree char *place = dk_source_place(feed->source, line);
+    g_autofree char *place =
+        line ? dk_source_place(feed->source, line) : g_strdup(feed->source->name);
     g_autofree char *text =
         reason->column
             ? g_strdup_printf("%s: rejected (%s): column \"%s\": %s", place, reason->code,
@@ -105,17 +106,14 @@ bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkRea
     const DkRowOrigin *origin = dk_batch_origin(batch, row);
     g_autofree char *row_data = dk_row_data(feed, dk_batch_row(batch, row), origin);
     g_autofree char *message = g_utf8_make_valid(reason->message, -1);
+    int64_t line = origin->line;
+    const char *file = dk_source_locate(feed->source, &line);
     DkValue record[] = {
-        dk_string(step->run->id),
-        dk_whole(DK_INSTANT, g_get_real_time()),
-        dk_string(step->name),
-        dk_string(step->table_name),
-        dk_string(feed->source->name),
-        dk_integer(origin->line),
-        dk_string(reason->column),
-        dk_string(reason->code),
-        dk_string(message),
-        dk_string(row_data),
+        dk_string(step->run->id),  dk_whole(DK_INSTANT, g_get_real_time()),
+        dk_string(step->name),     dk_string(step->table_name),
+        dk_string(file),           line ? dk_integer(line) : dk_null(),
+        dk_string(reason->column), dk_string(reason->code),
+        dk_string(message),        dk_string(row_data),
         dk_integer(step->number),
     };
     int64_t count = ++step->counts[DK_COUNT_REJECTED];
@@ -231,8 +229,7 @@ bool dk_reject_faults(const DkFeed *feed, const DkBatch *batch, const DkBuffer *
     return true;
 }
 
-/* People open this file in spreadsheets, which run a cell that starts like a formula. */
-static void disarm(DkValue *cell, DkArena *arena)
+void dk_reject_disarm(DkValue *cell, DkArena *arena)
 {
     if (cell->kind != DK_TEXT || cell->length == 0 || !strchr("=+-@\t\r", cell->text[0]))
         return;
@@ -247,7 +244,7 @@ static bool write_records(void *writer, DkParcel *parcel, GError **error)
     for (size_t row = 0; row < parcel->batch.rows; row++) {
         DkValue *cells = dk_batch_row(&parcel->batch, row);
         for (size_t i = 0; i < CONTRACT_COLUMNS; i++)
-            disarm(&cells[i], &parcel->arena);
+            dk_reject_disarm(&cells[i], &parcel->arena);
         if (!dk_csv_writer_row(writer, cells, CONTRACT_COLUMNS, error))
             return false;
     }

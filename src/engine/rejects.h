@@ -42,5 +42,8 @@ DkSource *dk_rejects_records(DkRejects *rejects);
 /* How the source wrote its columns, as JSON; NULL while no row is rejected. */
 const char *dk_rejects_spellings(const DkRejects *rejects);
 
+/* Puts an apostrophe before text that a spreadsheet would run as a formula. */
+void dk_reject_disarm(DkValue *cell, DkArena *arena);
+
 /* Writes the records as CSV to `path`, or to standard error where it is NULL. */
 bool dk_rejects_write_file(DkRejects *rejects, const char *path, GError **error);

@@ -1,5 +1,16 @@
 #include "job/job.h"
 
+GHashTable *dk_job_parameters(const DkOptions *options)
+{
+    GHashTable *parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (const char *const *pair = dk_option_list(options, "set"); pair && *pair; pair++) {
+        const char *value;
+        char *name = dk_pair_split(*pair, &value);
+        g_hash_table_insert(parameters, name, g_strdup(value));
+    }
+    return parameters;
+}
+
 DkJobItem *dk_job_step_new(const DkTool *tool, DkOptions *options, const char *name)
 {
     if (!name && options)

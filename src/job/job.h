@@ -18,6 +18,9 @@ typedef struct {
     bool skipped;     /* by --only or --resume */
 } DkJobItem;
 
+/* The values that --set gives, by name. */
+GHashTable *dk_job_parameters(const DkOptions *options);
+
 DkJobItem *dk_job_read(const char *path, const DkConfiguration *configuration,
                        GHashTable *parameters, GError **error);
 

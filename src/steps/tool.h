@@ -14,6 +14,7 @@ typedef struct {
     /* Whether these options use --target. Without it, all do. */
     bool (*needs_target)(const DkOptions *options);
     bool (*run)(DkStep *step, GError **error);
+    bool sums_up_itself;
     bool only_shows; /* so it has no counts to sum up, and is no step of a job */
 } DkTool;
 

@@ -7,6 +7,7 @@ extern const DkTool dk_delta_tool;
 extern const DkTool dk_lookup_tool;
 extern const DkTool dk_verify_tool;
 extern const DkTool dk_history_tool;
+extern const DkTool dk_errors_tool;
 extern const DkTool dk_runs_tool;
 extern const DkTool dk_state_tool;
 
@@ -21,6 +22,7 @@ const DkTool *const dk_tools[] = {
     &dk_verify_tool,
     &dk_history_tool,
     &dk_sql_tool,
+    &dk_errors_tool,
     &dk_runs_tool,
     &dk_state_tool,
     NULL,

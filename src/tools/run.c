@@ -49,17 +49,6 @@ static const DkOptionGroup job_options = {
 static const DkOptionGroup check_options = {"Checking",
                                             (const DkOption[]){CONFIGURATION_OPTIONS, {0}}};
 
-static GHashTable *read_parameters(const DkOptions *options)
-{
-    GHashTable *parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (const char *const *pair = dk_option_list(options, "set"); pair && *pair; pair++) {
-        const char *value;
-        char *name = dk_pair_split(*pair, &value);
-        g_hash_table_insert(parameters, name, g_strdup(value));
-    }
-    return parameters;
-}
-
 static DkExit execute(DkRun *run, const DkOptions *options, DkJobItem *job, GError **error)
 {
     const DkConfiguration *configuration = run->configuration;
@@ -122,7 +111,7 @@ DkExit dk_run_tool(const DkTool *tool, DkOptions *options, GError **error)
 {
     DkRun run = {.started = g_get_real_time()};
     g_autoptr(DkJobItem) step = dk_job_step_new(tool, options, NULL);
-    g_autoptr(GHashTable) parameters = read_parameters(options);
+    g_autoptr(GHashTable) parameters = dk_job_parameters(options);
     g_autoptr(DkConfiguration) configuration =
         dk_configuration_read(dk_option_text(options, "config"),
                               names_a_connection(tool, options) ? "." : NULL, parameters, error);
@@ -144,7 +133,7 @@ static DkExit run_file(DkRunMode mode, const DkOptions *options, const char *ope
     g_autofree char *path =
         operand && !is_folder ? g_strdup(operand) : dk_path_resolve(operand, "dimkit.yml");
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GHashTable) parameters = read_parameters(options);
+    g_autoptr(GHashTable) parameters = dk_job_parameters(options);
     g_autoptr(DkConfiguration) configuration =
         dk_configuration_read(dk_option_text(options, "config"), folder, parameters, error);
     if (!configuration)

@@ -5,6 +5,7 @@
 #include "engine/guards.h"
 #include "engine/intake.h"
 #include "engine/merge.h"
+#include "engine/replay.h"
 #include "steps/scd/memory.h"
 
 /* A member's rows on their way to the table. */
@@ -169,6 +170,18 @@ static bool write_row_by_row(Changelog *log, const DkRowGroup *group, DkWriter *
     return true;
 }
 
+/* Whether the rows would correct what another row has said of the same time. */
+static bool corrects(const DkMember *member)
+{
+    bool shares_time = false;
+    bool changes = false;
+    for (size_t i = 0; i < member->event_count; i++)
+        shares_time |= member->events[i].origin == DK_EVENT_NEW && member->events[i].was_known;
+    for (size_t i = 0; i < member->version_count; i++)
+        changes |= member->versions[i].is_new || member->versions[i].touched;
+    return shares_time && changes;
+}
+
 static bool replay_members(Changelog *log, Work *works, DkRecollection *entries, size_t count,
                            DkWriter *writer, DkArena *arena, GError **error)
 {
@@ -187,6 +200,12 @@ static bool replay_members(Changelog *log, Work *works, DkRecollection *entries,
             work->group.count = 0;
             continue;
         }
+        work->is_refused =
+            dk_step_spares_stored(log->dimension->target->step) && corrects(&work->member);
+        if (work->is_refused && work->group.count == 1)
+            dk_writer_refuse(writer, work->group.rows->position, dk_replay_conflict());
+        if (work->is_refused)
+            continue;
         dk_dimension_write(log->dimension, writer, work->member.versions,
                            work->member.version_count, arena);
         dk_writer_group(writer,

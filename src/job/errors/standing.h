@@ -1,0 +1,27 @@
+/* Whether rejected rows may still be loaded, judged by what has happened to their table since. */
+#pragma once
+
+#include "job/errors/rows.h"
+
+/* Each is stricter than the one before. */
+typedef enum {
+    DK_STANDING_LATEST,     /* the table has nothing newer */
+    DK_STANDING_OVERTAKEN,  /* it may have newer values for a key, but has not lost one */
+    DK_STANDING_UNCERTAIN,  /* even a row that it lacks may not belong there */
+    DK_STANDING_BLOCKED,    /* the step cannot take single rows */
+    DK_STANDING_SUPERSEDED, /* a later run has said all that there is to say */
+} DkStanding;
+
+typedef struct {
+    DkStanding standing;
+    const char *why;    /* from DK_STANDING_UNCERTAIN on */
+    const char *run_id; /* the later run that is meant, or NULL */
+} DkJudgement;
+
+/* The record of the step that rejected the row, or NULL. */
+const DkPastStep *dk_standing_origin(const GPtrArray *past, const DkErrorRow *row);
+
+/* `shares_key` says that the rows were rejected for sharing their key. The texts last as long as
+ * `past`. */
+bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin, bool shares_key,
+                       DkJudgement *judgement, GError **error);
