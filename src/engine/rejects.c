@@ -161,21 +161,6 @@ static const char *first_invalid_field(const DkFeed *feed, const DkValue *cells)
     return NULL;
 }
 
-DkValue dk_reason_pack(const DkReason *reason, DkArena *arena)
-{
-    g_auto(DkBuffer) bytes = {0};
-    const char *parts[] = {reason->code, reason->column ? reason->column : "", reason->message};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        dk_buffer_append(&bytes, parts[i], strlen(parts[i]) + 1);
-    return dk_bytes(DK_BINARY, dk_arena_copy(arena, bytes.data, bytes.length), bytes.length);
-}
-
-static DkReason unpack_reason(const char *code)
-{
-    const char *column = code + strlen(code) + 1;
-    return (DkReason){code, *column ? column : NULL, column + strlen(column) + 1};
-}
-
 static DkReason reason_for(const DkFeed *feed, const DkBatch *batch, const DkFault *fault,
                            DkArena *arena)
 {
@@ -183,7 +168,7 @@ static DkReason reason_for(const DkFeed *feed, const DkBatch *batch, const DkFau
     const DkValue *cells = dk_batch_row(batch, fault->row);
     const DkField *field = fault->field;
     if (origin->flaw == DK_FLAW_REFUSED)
-        return unpack_reason(origin->surplus.text);
+        return dk_reason_unpack(origin->surplus.text);
     g_autofree char *message = NULL;
     const char *column = field ? field->name : NULL;
     const char *code = "type";
@@ -202,7 +187,7 @@ static DkReason reason_for(const DkFeed *feed, const DkBatch *batch, const DkFau
         message = g_strdup("the value is empty, and the column needs one");
     }
     g_autofree char *name = column ? dk_name_normalize(column) : NULL;
-    return unpack_reason(dk_reason_pack(&(DkReason){code, name, message}, arena).text);
+    return dk_reason_unpack(dk_reason_pack(&(DkReason){code, name, message}, arena).text);
 }
 
 bool dk_fault_fail(const DkFeed *feed, const DkBatch *batch, const DkFault *fault, GError **error)

@@ -3,21 +3,13 @@
 
 #include "engine/feed.h"
 #include "engine/pass.h"
+#include "row/reason.h"
 
 /* The columns of a rejected row's record, of which the first ten are the contract's. */
 extern const char *const dk_reject_columns[];
 
 DkRejects *dk_rejects_new(DkStep *step);
 void dk_rejects_free(DkRejects *rejects);
-
-typedef struct {
-    const char *code;
-    const char *column; /* or NULL */
-    const char *message;
-} DkReason;
-
-/* A reason as one value, which can travel with its row. */
-DkValue dk_reason_pack(const DkReason *reason, DkArena *arena);
 
 /* Records and counts one row of a batch. It fails once the step is far past its limit. */
 bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkReason *reason,
