@@ -44,8 +44,10 @@ bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool 
     return good;
 }
 
-uint64_t dk_field_convert_column(const DkField *field, const DkBatch *batch, size_t first,
-                                 size_t count, DkValue *typed, size_t stride, DkArena *arena)
+__attribute__((flatten)) uint64_t dk_field_convert_column(const DkField *field,
+                                                          const DkBatch *batch, size_t first,
+                                                          size_t count, DkValue *typed,
+                                                          size_t stride, DkArena *arena)
 {
     const size_t width = batch->width;
     const DkValue *cell = dk_batch_row(batch, first) + field->cell;

@@ -26,6 +26,21 @@ DkValue *dk_stage_copy_row(DkBatch *to, const DkBatch *from, size_t row)
     return cells;
 }
 
+void dk_stage_copy_rows(DkBatch *to, const DkBatch *from)
+{
+    const size_t given = from->width;
+    const size_t added = to->width - given;
+    const DkValue *cell = dk_batch_row(from, 0);
+    DkValue *copy = dk_buffer_extend(&to->cells, from->rows * to->width * sizeof *copy);
+    memset(copy, 0, from->rows * to->width * sizeof *copy);
+    for (size_t left = from->rows; left > 0; left--, copy += added) {
+        for (const DkValue *end = cell + given; cell < end;)
+            *copy++ = *cell++;
+    }
+    dk_buffer_append(&to->origins, from->origins.data, from->origins.length);
+    to->rows += from->rows;
+}
+
 void dk_stage_refuse(const DkFeed *feed, DkBatch *batch, size_t row, const DkReason *reason)
 {
     DkRowOrigin *origin = dk_batch_origin(batch, row);

@@ -22,6 +22,9 @@ DkField *dk_stage_add_field(DkStage *stage, const char *name, const DkType *type
 /* Adds to `to` a row that starts with the cells of a row of `from`, and goes on with NULLs. */
 DkValue *dk_stage_copy_row(DkBatch *to, const DkBatch *from, size_t row);
 
+/* The same for all of its rows. */
+void dk_stage_copy_rows(DkBatch *to, const DkBatch *from);
+
 /* Marks a row to be rejected by the step that takes it. */
 void dk_stage_refuse(const DkFeed *feed, DkBatch *batch, size_t row, const DkReason *reason);
 

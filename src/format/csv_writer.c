@@ -1,5 +1,7 @@
 #include "format/csv_writer.h"
 
+#include "row/calendar.h"
+#include "row/number.h"
 #include "row/spaces.h"
 
 #include <csv.h>
@@ -53,27 +55,37 @@ static inline bool copy_and_check(char *place, const char *text, size_t length)
     return (found[0] | found[1]) != 0;
 }
 
-static inline void append_text(DkBuffer *out, const char *text, size_t length, bool is_for_a_file)
+static inline char *put_text(char *place, const char *text, size_t length, bool is_for_a_file)
 {
-    size_t room = length * 2 + 2;
-    char *place = dk_buffer_reserve(out, room);
     bool quoted = length == 0 || copy_and_check(place, text, length) ||
                   (is_for_a_file ? dk_leading_space(text, length) || dk_trailing_space(text, length)
                                  : text[0] == ' ' || text[length - 1] == ' ');
-    out->length += quoted ? csv_write(place, room, length ? text : "", length) : length;
+    return place + (quoted ? csv_write(place, length * 2 + 2, length ? text : "", length) : length);
 }
 
 static inline void append_row(DkBuffer *out, const DkValue *row, size_t width, bool is_for_a_file)
 {
-    for (size_t i = 0; i < width; i++) {
-        if (row[i].kind == DK_TEXT || row[i].kind == DK_OTHER)
-            append_text(out, row[i].text, row[i].length, is_for_a_file);
-        else if (row[i].kind == DK_NULL && width == 1)
-            dk_buffer_append(out, "\"\"", 2); /* a blank line is no record */
-        else
-            dk_value_format(&row[i], out);
-        dk_buffer_append_byte(out, i + 1 < width ? ',' : '\n');
+    size_t room = width * (DK_TIMESTAMP_SIZE + DK_NUMBER_SIZE);
+    for (size_t i = 0; i < width; i++)
+        room += (size_t)row[i].length * 2;
+    char *place = dk_buffer_reserve(out, room);
+    for (const DkValue *value = row; value < row + width; value++) {
+        if (value->kind == DK_TEXT || value->kind == DK_OTHER) {
+            place = put_text(place, value->text, value->length, is_for_a_file);
+        } else if (value->kind == DK_INTEGER) {
+            place += dk_integer_format(value->integer, place);
+        } else if (value->kind == DK_NULL && width == 1) {
+            place = put_text(place, "", 0, is_for_a_file); /* a blank line is no record */
+        } else {
+            out->length = (size_t)(place - out->data);
+            dk_value_format(value, out); /* within the room */
+            place = out->data + out->length;
+        }
+        *place++ = ',';
     }
+    if (width > 0)
+        place[-1] = '\n';
+    out->length = (size_t)(place - out->data);
 }
 
 void dk_csv_append_row(DkBuffer *out, const DkValue *row, size_t width)

@@ -4,7 +4,6 @@
 
 enum {
     PREFETCH_DISTANCE = 16,
-    KEYS_AT_ONCE = 256,
     LEAD = 48, /* brings the rows of a large block, which starts 16 bytes in, onto cache lines */
 };
 
@@ -148,21 +147,18 @@ static inline void prefetch_slot(const DkIndex *index, DkFingerprint key)
 void dk_index_find_all(const DkIndex *index, const DkFingerprint *keys, size_t count,
                        const DkGroup **groups)
 {
-    for (size_t first = 0; first < count; first += KEYS_AT_ONCE) {
-        size_t end = MIN(count, first + KEYS_AT_ONCE);
-        for (size_t i = first; index->slots && i < end; i++)
-            prefetch_slot(index, keys[i]);
-        for (size_t i = first; i < end; i++) {
-            uint32_t tag = tag_of(keys[i]);
-            const DkSlot *slot = index->slots ? &index->slots[next_slot(index, tag, tag)] : NULL;
-            groups[i] = slot && slot->tag ? &header_at(index, slot->row)->group : NULL;
-        }
-        for (size_t i = first; i < end; i++)
-            __builtin_prefetch(groups[i]);
-        for (size_t i = first; i < end; i++) {
-            if (groups[i] && groups[i]->key != keys[i].low)
-                groups[i] = dk_index_find(index, keys[i]);
-        }
+    for (size_t i = 0; index->slots && i < count; i++)
+        prefetch_slot(index, keys[i]);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t tag = tag_of(keys[i]);
+        const DkSlot *slot = index->slots ? &index->slots[next_slot(index, tag, tag)] : NULL;
+        groups[i] = slot && slot->tag ? &header_at(index, slot->row)->group : NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(groups[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (groups[i] && groups[i]->key != keys[i].low)
+            groups[i] = dk_index_find(index, keys[i]);
     }
 }
 
@@ -387,7 +383,17 @@ const DkValue *dk_index_match(const DkIndex *index, const DkGroup *group, const 
 
 size_t dk_index_size(const DkIndex *index)
 {
-    return index->row_count * (row_size(index) + 2 * sizeof(DkSlot)) + index->text.size;
+    return index->row_count * (row_size(index) + 2 * sizeof(DkSlot)) + index->text.size -
+           index->text.left;
+}
+
+void dk_index_reset(DkIndex *index)
+{
+    dk_arena_reset(&index->text);
+    if (index->slots)
+        memset(index->slots, 0, (index->mask + 1) * sizeof *index->slots);
+    index->order.length = index->reach.length = 0;
+    index->group_count = index->row_count = index->sealed_count = 0;
 }
 
 void dk_index_empty(DkIndex *index)

@@ -84,5 +84,6 @@ const DkValue *dk_index_match(const DkIndex *index, const DkGroup *group, const 
 
 size_t dk_index_size(const DkIndex *index);
 
-/* Forgets the rows and the keys. */
+/* These forget the rows and the keys. The first keeps its memory for the next ones. */
+void dk_index_reset(DkIndex *index);
 void dk_index_empty(DkIndex *index);

@@ -221,9 +221,16 @@ bool dk_lookup_load(DkLookup *lookup, GError **error)
 
 void dk_lookup_trim(DkLookup *lookup)
 {
-    if (lookup->probes && (lookup->index.group_count > lookup->cache_rows ||
-                           dk_index_size(&lookup->index) > lookup->step->run->memory / 32))
-        dk_index_empty(&lookup->index);
+    if (!lookup->probes)
+        return;
+    /* What one batch needs stays, or a key with very many rows would be fetched for each. */
+    size_t size = dk_index_size(&lookup->index);
+    lookup->batch_size = lookup->batch_size ? lookup->batch_size : size;
+    if (lookup->index.group_count > lookup->cache_rows ||
+        size > MAX(lookup->step->run->memory / 32, lookup->batch_size * 2)) {
+        dk_index_reset(&lookup->index);
+        lookup->batch_size = 0;
+    }
 }
 
 /* A lax collation also returns rows of keys that were not asked for, and some rows twice. */

@@ -51,6 +51,7 @@ typedef struct DkLookup {
     DkIndex index;
     bool probes;       /* the index is a cache, filled for each batch */
     DkShelf *shelf;    /* what fills it, if not the table */
+    size_t batch_size; /* of the index, after the first batch since it was emptied */
     size_t cache_rows; /* the most that it keeps between batches */
     struct DkNewMembers *new_members;
     struct DkLookup *twin; /* the first lookup that adds to the same table, or NULL */

@@ -2,6 +2,10 @@
 
 #include "steps/lookup/new_members.h"
 
+enum {
+    KEYS_AT_ONCE = 128 /* so that what is found is still in the nearest cache when it is used */
+};
+
 /* One row's search. */
 typedef struct {
     DkValue *values; /* the key's, then the conditions'; NULL for a row that is rejected already */
@@ -231,9 +235,11 @@ int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
     if ((lookup->probes && !(lookup->join ? run_joins(&round, error) : probe(&round, error))) ||
         (lookup->new_members && !add_members(&round, error)))
         return -1;
-    dk_index_find_all(&lookup->index, round.keys, count, round.groups);
     bool changes_rows = lookup->join != NULL;
     for (size_t row = 0; row < count; row++) {
+        if (row % KEYS_AT_ONCE == 0)
+            dk_index_find_all(&lookup->index, round.keys + row, MIN(count - row, KEYS_AT_ONCE),
+                              round.groups + row);
         stays[row] = settle(&round, row);
         changes_rows |= !stays[row];
     }
