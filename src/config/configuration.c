@@ -23,6 +23,16 @@ static void free_connection(void *item)
     g_free(connection);
 }
 
+static DkNamedConnection *add_connection(DkConfiguration *configuration, const char *name)
+{
+    DkNamedConnection *connection = g_new(DkNamedConnection, 1);
+    *connection = (DkNamedConnection){.name = g_strdup(name),
+                                      .options = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+                                      .scripts = g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(configuration->connections, connection);
+    return connection;
+}
+
 /* XML gives every child element as a list. */
 static const DkNode *single(const DkNode *node)
 {
@@ -125,11 +135,8 @@ static bool read_connection(Reader *reader, const DkNode *name, const DkNode *en
     if (dk_configuration_find(reader->configuration, name->text))
         return dk_document_refuse(document, name->line, error, "\"%s\" is defined twice",
                                   name->text);
-    DkNamedConnection *connection = reader->connection = g_new(DkNamedConnection, 1);
-    *connection = (DkNamedConnection){.name = g_strdup(name->text),
-                                      .options = g_ptr_array_new_null_terminated(1, g_free, TRUE),
-                                      .scripts = g_ptr_array_new_with_free_func(g_free)};
-    g_ptr_array_add(reader->configuration->connections, connection);
+    DkNamedConnection *connection = reader->connection =
+        add_connection(reader->configuration, name->text);
     const DkNode *url = entry->kind == DK_NODE_TEXT ? entry : dk_node_get(entry, "url");
     if (url != entry && !dk_document_check_keys(document, entry, "a connection", keys, error))
         return false;
@@ -212,6 +219,15 @@ DkConfiguration *dk_configuration_read(const char *path, const char *folder, GHa
         (configuration->path && !read_file(configuration, parameters, error)))
         return NULL;
     return g_steal_pointer(&configuration);
+}
+
+void dk_configuration_assume(DkConfiguration *configuration, const char *name)
+{
+    const DkNamedConnection *known = dk_configuration_find(configuration, name);
+    if (known && !known->problem)
+        return;
+    g_ptr_array_remove(configuration->connections, (void *)known);
+    add_connection(configuration, name)->url = g_strdup("sqlite::memory:");
 }
 
 void dk_configuration_free(DkConfiguration *configuration)

@@ -31,5 +31,8 @@ DkConfiguration *dk_configuration_read(const char *path, const char *folder, GHa
 void dk_configuration_free(DkConfiguration *configuration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkConfiguration, dk_configuration_free)
 
+/* Makes `name` an empty database, unless it is a connection that can be used. */
+void dk_configuration_assume(DkConfiguration *configuration, const char *name);
+
 const DkNamedConnection *dk_configuration_find(const DkConfiguration *configuration,
                                                const char *name);

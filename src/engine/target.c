@@ -92,10 +92,38 @@ bool dk_target_design_fields(DkTarget *target, DkTableDesign *design, DkIndexes 
     return true;
 }
 
+static void copy_indexes(DkIndexes *copy, const DkIndexes *indexes)
+{
+    for (size_t i = 0; i < indexes->count; i++)
+        dk_indexes_add(copy, indexes->items[i]);
+}
+
+static DkTablePlan *new_plan(const DkTarget *target, const DkTableDesign *design)
+{
+    DkTablePlan *plan = g_new(DkTablePlan, 1);
+    *plan = (DkTablePlan){g_strdup(target->table->label), .tool = target->step->tool,
+                          .options = target->step->options};
+    for (size_t i = 0; i < design->columns.count; i++)
+        dk_schema_add_copy(&plan->design.columns, &design->columns.columns[i]);
+    copy_indexes(&plan->design.primary_key, &design->primary_key);
+    copy_indexes(&plan->design.unique_index, &design->unique_index);
+    copy_indexes(&plan->design.plain_index, &design->plain_index);
+    return plan;
+}
+
+void dk_table_plan_free(DkTablePlan *plan)
+{
+    g_free(plan->label);
+    dk_table_design_clear(&plan->design);
+    g_free(plan);
+}
+
 bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error)
 {
     DkStep *step = target->step;
-    target->created = true;
+    target->created = step->created_table = true;
+    if (step->run->designs)
+        g_ptr_array_add(step->run->designs, new_plan(target, design));
     if (!dk_table_create(step->db, target->table, design, !dk_step_writes(step), error))
         return dk_fail_within(error, "cannot create %s: ", target->table->label);
     return !dk_step_writes(step) || dk_state_set(target->state, "created", NULL, step->tool, error);
@@ -251,5 +279,5 @@ bool dk_target_finish(DkTarget *target, const DkIndexes *written, GError **error
     }
     return dk_table_finish(step->db, target->table, error) &&
            dk_table_advance_sequences(step->db, target->table, written, error) &&
-           dk_state_set(target->state, "columns", NULL, names->str, error);
+           (step->replay || dk_state_set(target->state, "columns", NULL, names->str, error));
 }

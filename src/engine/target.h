@@ -41,6 +41,16 @@ bool dk_target_set_key(DkTarget *target, const char *const *key, GError **error)
 bool dk_target_design_fields(DkTarget *target, DkTableDesign *design, DkIndexes *key,
                              GError **error);
 
+/* A table that a step created, or would have. */
+typedef struct {
+    char *label;
+    DkTableDesign design;
+    const char *tool;
+    const DkOptions *options; /* the step's */
+} DkTablePlan;
+
+void dk_table_plan_free(DkTablePlan *plan);
+
 bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error);
 
 /* Adds a column that is not the source's. */

@@ -1,6 +1,7 @@
 #include "steps/tool.h"
 
 extern const DkTool dk_date_tool;
+extern const DkTool dk_time_tool;
 extern const DkTool dk_periods_tool;
 extern const DkTool dk_scd_tool;
 extern const DkTool dk_delta_tool;
@@ -14,6 +15,7 @@ extern const DkTool dk_state_tool;
 /* clang-format off */
 const DkTool *const dk_tools[] = {
     &dk_date_tool,
+    &dk_time_tool,
     &dk_periods_tool,
     &dk_load_tool,
     &dk_scd_tool,

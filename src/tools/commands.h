@@ -16,9 +16,16 @@ typedef struct {
 extern const DkCommand dk_init_command;
 extern const DkCommand dk_run_command;
 extern const DkCommand dk_check_command;
+extern const DkCommand dk_export_command;
 
 /* What every tool takes on the command line, beside the options of its step. */
 extern const DkOptionGroup dk_run_options;
+
+/* Just --config and --set. */
+extern const DkOptionGroup dk_configuration_options;
+
+/* The job file that an operand names: a file, a folder, or NULL for the working folder. */
+char *dk_job_path(const char *operand);
 
 /* Runs one tool as a job of one step, and takes over `options`. */
 DkExit dk_run_tool(const DkTool *tool, DkOptions *options, GError **error);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 static const DkCommand *const own_commands[] = {&dk_init_command, &dk_run_command,
-                                                &dk_check_command};
+                                                &dk_check_command, &dk_export_command};
 
 /* Every command, the tools among them. A tool's has no `run`, and lacks the options of a run. */
 static GArray *list_commands(void)

@@ -46,8 +46,8 @@ static const DkOptionGroup job_options = {
         {0},
     }};
 
-static const DkOptionGroup check_options = {"Checking",
-                                            (const DkOption[]){CONFIGURATION_OPTIONS, {0}}};
+const DkOptionGroup dk_configuration_options = {"Configuration",
+                                                (const DkOption[]){CONFIGURATION_OPTIONS, {0}}};
 
 static DkExit execute(DkRun *run, const DkOptions *options, DkJobItem *job, GError **error)
 {
@@ -125,13 +125,17 @@ DkExit dk_run_tool(const DkTool *tool, DkOptions *options, GError **error)
     return execute(&run, options, step, error);
 }
 
+char *dk_job_path(const char *operand)
+{
+    bool is_file = operand && !g_file_test(operand, G_FILE_TEST_IS_DIR);
+    return is_file ? g_strdup(operand) : dk_path_resolve(operand, "dimkit.yml");
+}
+
 static DkExit run_file(DkRunMode mode, const DkOptions *options, const char *operand,
                        GError **error)
 {
     DkRun run = {.started = g_get_real_time(), .mode = mode};
-    bool is_folder = operand && g_file_test(operand, G_FILE_TEST_IS_DIR);
-    g_autofree char *path =
-        operand && !is_folder ? g_strdup(operand) : dk_path_resolve(operand, "dimkit.yml");
+    g_autofree char *path = dk_job_path(operand);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GHashTable) parameters = dk_job_parameters(options);
     g_autoptr(DkConfiguration) configuration =
@@ -179,5 +183,5 @@ const DkCommand dk_check_command = {
     "[JOB]",
     "check a job, its connections, tables and columns; change nothing",
     "nightly.yml --config uk.xml",
-    (const DkOptionGroup *const[]){&check_options, NULL},
+    (const DkOptionGroup *const[]){&dk_configuration_options, NULL},
     check_job};
