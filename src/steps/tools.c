@@ -10,6 +10,7 @@ extern const DkTool dk_verify_tool;
 extern const DkTool dk_history_tool;
 extern const DkTool dk_errors_tool;
 extern const DkTool dk_runs_tool;
+extern const DkTool dk_report_tool;
 extern const DkTool dk_state_tool;
 
 /* clang-format off */
@@ -26,6 +27,7 @@ const DkTool *const dk_tools[] = {
     &dk_sql_tool,
     &dk_errors_tool,
     &dk_runs_tool,
+    &dk_report_tool,
     &dk_state_tool,
     NULL,
 };

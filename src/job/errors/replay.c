@@ -249,7 +249,7 @@ static bool replay_lot(Lot *lot, GError **error)
         judgement.standing == DK_STANDING_UNCERTAIN ? "; --overwrite loads them all the same" : "",
         NULL);
     if (judgement.standing == DK_STANDING_SUPERSEDED) {
-        dk_log(replayer->sheet ? DK_LOG_WARNING : DK_LOG_NOTE, "%s: out of date, as %s", subject,
+        dk_log(replayer->sheet ? DK_LOG_WARNING : DK_LOG_TRACE, "%s: out of date, as %s", subject,
                why);
         return supersede(lot, judgement.run_id, error);
     }

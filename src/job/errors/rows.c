@@ -270,7 +270,6 @@ static bool count_row(void *context, DkErrorRow *row, GError **error G_GNUC_UNUS
     DkErrorCause *cause = g_hash_table_lookup(tally->by_key, key);
     if (!cause) {
         cause = g_new0(DkErrorCause, 1);
-        cause->first_logged_at = row->logged_at;
         g_hash_table_insert(tally->by_key, g_steal_pointer(&key), cause);
         g_ptr_array_add(tally->causes, cause);
     }

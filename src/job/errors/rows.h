@@ -63,7 +63,6 @@ bool dk_error_rows_resolve(const DkErrorSelection *selection, const GPtrArray *r
 /* The rows that have one step, column and code in common. */
 typedef struct {
     DkErrorRow *latest;
-    int64_t first_logged_at;
     int64_t open;
     int64_t resolved;
 } DkErrorCause;

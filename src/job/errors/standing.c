@@ -113,7 +113,8 @@ static DkJudgement judge_alone(const DkPastStep *origin)
         dk_past_is(origin, "duplicates", "first") || dk_past_is(origin, "duplicates", "last");
     DkJudgement judgement = {.standing = DK_STANDING_BLOCKED};
     if (!dk_past_committed(origin))
-        judgement.why = "their step was rolled back, good rows too; run it again";
+        judgement.why =
+            "their step was rolled back, good rows too; run it again, or --dismiss them";
     else if (!takes_rows(origin))
         judgement.why = "their step makes its result from a whole source; run it again";
     else if (picks && dk_past_has(origin, "change-column") && !dk_past_has(origin, "effective"))
@@ -153,6 +154,13 @@ static bool replays(const DkPastStep *step, const DkPastStep *origin)
            g_strcmp0(dk_json_text(step->definition, "_replays", 1), origin->step) == 0;
 }
 
+/* Tomorrow's file may have the name of today's, but hardly its number of rows too. */
+static bool repeats(const DkPastStep *later, const DkPastStep *origin)
+{
+    return g_str_equal(later->step, origin->step) && g_str_equal(later->source, origin->source) &&
+           (!takes_rows(origin) || later->counts[DK_COUNT_READ] == origin->counts[DK_COUNT_READ]);
+}
+
 bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin, bool shares_key,
                        DkJudgement *judgement, GError **error)
 {
@@ -171,8 +179,7 @@ bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin
         if (dk_past_has(later, "_replays"))
             found.standing =
                 shares_key && replays(later, origin) ? DK_STANDING_OVERTAKEN : DK_STANDING_LATEST;
-        else if (awaits_rerun && g_str_equal(later->step, origin->step) &&
-                 g_str_equal(later->source, origin->source))
+        else if (awaits_rerun && repeats(later, origin))
             found = (DkJudgement){DK_STANDING_SUPERSEDED, "the step ran again", later->run_id};
         else if (same && (*later->source || !takes_rows(later))) /* else it sums up its parts */
             found = judge_after(origin, later);
