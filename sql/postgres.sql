@@ -157,3 +157,52 @@ CASE WHEN num_nulls({column}) = 0 THEN format('%s', {column}) END
 
 -- name: insert_rows
 INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE {rows}
+
+-- These are for --in-database; see sets.sql.
+
+-- name: same_database
+SELECT pg_postmaster_start_time() || current_database()
+
+-- name: has_lax_text
+SELECT count(*) FROM pg_collation WHERE NOT collisdeterministic
+
+-- name: before_sets
+SELECT set_config('work_mem', greatest(setting::int, 64 * 1024) || 'kB', true)
+FROM pg_settings WHERE name = 'work_mem'
+
+-- name: fence
+-- Else the planner would work out the verdict again for each column that depends on it.
+OFFSET 0
+
+-- name: as_text
+-- The default collation gives way to that of the column that this is compared with.
+(CAST({value} AS text) COLLATE "default")
+
+-- name: exact_text
+(CAST({value} AS text) COLLATE "C")
+
+-- name: comparable_other
+-- Some types, such as json, have no equality.
+(CAST({value} AS text) COLLATE "C")
+
+-- name: to_instant
+({value} AT TIME ZONE 'UTC')
+
+-- name: from_instant
+({value} AT TIME ZONE 'UTC')
+
+-- name: decimal_misfit
+abs(round({value}, {scale})) >= 1e{digits} AND CAST({value} AS numeric) <> 'NaN'
+
+-- name: md5
+md5({value})
+
+-- name: create_work_table
+CREATE TEMPORARY TABLE {table} ON COMMIT DROP AS
+{rows}
+
+-- name: after_work_table
+ANALYZE {table} ({columns})
+
+-- name: index_lines
+CREATE INDEX ON {table} (dk_line)

@@ -99,3 +99,33 @@ DROP TABLE IF EXISTS {table}
 SELECT table_name FROM information_schema.tables
 WHERE table_schema = current_schema AND regexp_like(table_name, '^dimkit_work_\d+_[0-9a-f]+$')
   AND table_name < 'dimkit_work_' || date_format(current_date - INTERVAL '7' DAY, '%Y%m%d')
+
+-- name: line
+-- Numbering would bring all rows to one node, and in no order that means anything.
+0
+
+-- name: row_identity
+uuid()
+
+-- name: insert_order
+
+-- name: storable
+CAST({value} AS {type})
+
+-- name: storable_json
+json_format({value})
+
+-- name: to_instant
+with_timezone({value}, 'UTC')
+
+-- name: from_instant
+CAST({value} AT TIME ZONE 'UTC' AS timestamp(6))
+
+-- name: decimal_misfit
+{value} IS NOT NULL AND try_cast({value} AS {type}) IS NULL
+
+-- name: decimal_inexact
+try_cast({value} AS {type}) IS DISTINCT FROM {value}
+
+-- name: md5
+lower(to_hex(md5(to_utf8({value}))))

@@ -13,8 +13,15 @@ static DkAction *action_at(const DkChangeSet *changes, size_t place)
 int dk_change_set_add(DkChangeSet *changes, DkWriteKind kind)
 {
     *dk_buffer_push(&changes->actions, DkAction) =
-        (DkAction){kind, g_string_new(NULL), g_string_new(NULL)};
+        (DkAction){kind, NULL, g_string_new(NULL), g_string_new(NULL)};
     return (int)action_count(changes) - 1;
+}
+
+void dk_change_set_select(DkChangeSet *changes, const char *rows)
+{
+    g_autofree char *before = changes->rows;
+    action_at(changes, action_count(changes) - 1)->rows = g_strdup(rows);
+    changes->rows = before ? g_strconcat(before, "\nUNION ALL ", rows, NULL) : g_strdup(rows);
 }
 
 void dk_change_set_put(DkChangeSet *changes, const DkColumn *column, const char *value)
@@ -35,7 +42,7 @@ static char *action_sql(const DkDialect *dialect, const DkChangeSet *changes, si
     const DkAction *action = action_at(changes, place);
     g_autofree char *section = g_strconcat(family, "_", kinds[action->kind], NULL);
     g_autofree char *edit = g_strdup_printf("%zu", place);
-    return dk_sql_section(dialect, section, "table", changes->table->sql, "rows", changes->rows,
+    return dk_sql_section(dialect, section, "table", changes->table->sql, "rows", action->rows,
                           "join", changes->join, "edit", edit, "where", where, "columns",
                           action->columns->str, "values", action->values->str, NULL);
 }
@@ -81,6 +88,7 @@ GPtrArray *dk_change_set_sql(const DkDialect *dialect, const DkChangeSet *change
 void dk_change_set_clear(DkChangeSet *changes)
 {
     for (size_t i = 0; i < action_count(changes); i++) {
+        g_free(action_at(changes, i)->rows);
         g_string_free(action_at(changes, i)->columns, TRUE);
         g_string_free(action_at(changes, i)->values, TRUE);
     }

@@ -5,6 +5,7 @@
 
 typedef struct {
     DkWriteKind kind;
+    char *rows;       /* just its own, or NULL */
     GString *columns; /* of an insert */
     GString *values;  /* of an insert; or an update's assignments */
 } DkAction;
@@ -20,6 +21,9 @@ struct DkChangeSet {
 
 /* Adds an action, and returns its place. */
 int dk_change_set_add(DkChangeSet *changes, DkWriteKind kind);
+
+/* Gives the last action its own query, and adds that to `rows`. */
+void dk_change_set_select(DkChangeSet *changes, const char *rows);
 
 /* Has the last action give a column a value. */
 void dk_change_set_put(DkChangeSet *changes, const DkColumn *column, const char *value);

@@ -1,5 +1,6 @@
 #include "engine/guards.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "config/values.h"
 
@@ -24,6 +25,28 @@ bool dk_guard_deletes(const DkTarget *target, int64_t lost, int64_t present, GEr
                    "with --max-deletes",
                    target->table->label, dk_count_text(lost).text, dk_count_text(present).text,
                    target->feed->source->name);
+}
+
+bool dk_guard_losses(const DkTarget *target, const DkLosses *losses, GError **error)
+{
+    const int64_t *counts = target->step->counts;
+    int64_t good = counts[DK_COUNT_READ] - counts[DK_COUNT_REJECTED] - counts[DK_COUNT_FILTERED];
+    int64_t lost = (losses->removes_missing ? losses->missing : 0) + losses->removed;
+    /* --allow-empty has said that everything may go. */
+    if (good == 0)
+        return dk_guard_empty(target, good, losses->missing, error);
+    return dk_guard_deletes(target, lost - losses->gained, losses->live, error);
+}
+
+bool dk_guard_trusts_missing(int64_t missing, bool has_untied_row, const char *label)
+{
+    if (missing == 0 || !has_untied_row)
+        return true;
+    dk_log(DK_LOG_WARNING,
+           "%s: nothing is deleted: %s row%s seem%s to be gone, but a rejected row has no readable "
+           "key and could be one of them",
+           label, dk_count_text(missing).text, dk_plural(missing), missing == 1 ? "s" : "");
+    return false;
 }
 
 typedef struct {

@@ -130,10 +130,10 @@ static DkSource *open_query(DkWatermark *watermark, const DkTarget *target, GErr
     if (watermark->threshold.kind == DK_NULL)
         return dk_origin_drain(step, &query, NULL, error);
     g_autoptr(DkSource) empty = dk_origin_drain(step, &query, "1 = 0", error);
-    g_autofree char *where = empty ? condition_for(watermark, query.db->dialect,
-                                                   source_column(step->options, &empty->schema))
-                                   : NULL;
-    return empty ? dk_origin_drain(step, &query, where, error) : NULL;
+    watermark->where = empty ? condition_for(watermark, query.db->dialect,
+                                             source_column(step->options, &empty->schema))
+                             : NULL;
+    return empty ? dk_origin_drain(step, &query, watermark->where, error) : NULL;
 }
 
 DkSource *dk_watermark_open(DkWatermark *watermark, const DkTarget *target, GError **error)
@@ -266,16 +266,21 @@ static bool find_highest(void *context, DkParcel *parcel, GError **error G_GNUC_
     return true;
 }
 
+DkValue dk_watermark_now(const DkWatermark *watermark, const DkStep *step)
+{
+    if (watermark->converter.type.kind == DK_INSTANT)
+        return dk_whole(DK_INSTANT, g_get_real_time());
+    GTimeZone *zone = step->source_zone ? step->source_zone : step->target_zone;
+    return dk_whole(DK_TIMESTAMP, dk_zone_from_utc(zone, g_get_real_time()));
+}
+
 bool dk_watermark_advance(DkWatermark *watermark, const DkTarget *target, GError **error)
 {
     const DkStep *step = target->step;
     if (!watermark->source || !dk_step_writes(step))
         return true;
     bool is_instant = watermark->converter.type.kind == DK_INSTANT;
-    GTimeZone *zone = step->source_zone ? step->source_zone : step->target_zone;
-    Sweep sweep = {watermark, .step = step,
-                   .now =
-                       dk_integer(dk_zone_from_utc(is_instant ? NULL : zone, g_get_real_time()))};
+    Sweep sweep = {watermark, .step = step, .now = dk_watermark_now(watermark, step)};
     DkPass pass = {target->feed->source, step->run->threads, .activity = "reading",
                    .take = find_highest, .context = &sweep};
     bool done = dk_pass_run(&pass, error);
@@ -295,5 +300,6 @@ bool dk_watermark_advance(DkWatermark *watermark, const DkTarget *target, GError
 void dk_watermark_clear(DkWatermark *watermark)
 {
     g_clear_pointer(&watermark->source, g_free);
+    g_clear_pointer(&watermark->where, g_free);
     dk_arena_clear(&watermark->arena);
 }

@@ -8,6 +8,7 @@ typedef struct {
     char *source;      /* which source and column the mark is for */
     DkValue mark;      /* NULL on the first run */
     DkValue threshold; /* the mark less --overlap */
+    char *where;       /* how a database has left out the old rows, or NULL */
     size_t cell;
     DkConverter converter; /* to the source's own clock, which the mark is kept in */
     DkArena arena;
@@ -23,6 +24,9 @@ DkSource *dk_watermark_open(DkWatermark *watermark, const DkTarget *target, GErr
 
 /* Leaves out the old rows that remain. Rows without a value are always read. */
 bool dk_watermark_filter(DkWatermark *watermark, const DkTarget *target, GError **error);
+
+/* The latest time that can become the mark. */
+DkValue dk_watermark_now(const DkWatermark *watermark, const DkStep *step);
 
 /* Moves the mark past the rows that were not rejected, in the step's transaction. */
 bool dk_watermark_advance(DkWatermark *watermark, const DkTarget *target, GError **error);

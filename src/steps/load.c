@@ -4,6 +4,7 @@
 #include "steps/loader.h"
 #include "steps/lookup/enrich.h"
 #include "steps/lookup/lookup.h"
+#include "steps/sets/in_database.h"
 #include "steps/tool.h"
 
 static const DkOptionGroup own_options = {
@@ -44,7 +45,8 @@ static bool validate(const DkOptions *options, const DkConfiguration *configurat
     }
     if (dk_option_given(options, "update") && dk_option_given(options, "insert-only"))
         return dk_options_refuse(options, "update", error, "give either --update or --insert-only");
-    return dk_watermark_check(options, strstr("full sync", mode) ? "mode" : NULL, error);
+    return dk_in_database_validate(options, error) &&
+           dk_watermark_check(options, strstr("full sync", mode) ? "mode" : NULL, error);
 }
 
 static bool load(void *context, GError **error)
@@ -63,6 +65,8 @@ static bool load(void *context, GError **error)
 
 static bool run(DkStep *step, GError **error)
 {
+    if (dk_in_database_is_chosen(step))
+        return dk_in_database_run(step, dk_sets_load, error);
     return dk_transaction_run(step, load, step, error);
 }
 
@@ -74,7 +78,7 @@ const DkTool dk_load_tool = {
                                              &dk_key_options, &dk_watermark_options,
                                              &dk_enrichment_options, &dk_deletion_options,
                                              &dk_column_options, &dk_reject_options,
-                                             &dk_reading_options, NULL},
+                                             &dk_in_database_options, &dk_reading_options, NULL},
     .validate = validate,
     .run = run,
 };

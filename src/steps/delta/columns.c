@@ -79,6 +79,29 @@ bool dk_delta_columns_bind(DkFeed *old, DkFeed *new, DkDeltaColumns *columns, GE
     return check_lost_columns(old, new, error);
 }
 
+bool dk_delta_columns_lay_out(const DkDeltaColumns *columns, const DkOptions *options,
+                              DkSchema *output, GError **error)
+{
+    dk_schema_add(output, "change_type", (DkType){.kind = DK_TEXT});
+    for (size_t i = 0; i < columns->schema.count; i++)
+        dk_schema_add_copy(output, &columns->schema.columns[i]);
+    if (dk_option_given(options, "old-values")) {
+        dk_schema_add(output, "changed_columns", (DkType){.kind = DK_TEXT});
+        for (size_t i = 0; i < columns->compared.count; i++) {
+            const DkColumn *column = &columns->schema.columns[columns->compared.items[i]];
+            g_autofree char *name = g_strconcat("old_", column->name, NULL);
+            dk_schema_add(output, name, column->type);
+        }
+    }
+    for (size_t i = 0; i < output->count; i++) {
+        if ((i == 0 || i > columns->schema.count) &&
+            dk_schema_find(&columns->schema, output->columns[i].name) >= 0)
+            return dk_fail(error, "the output needs the name \"%s\"; use --rename or --ignore",
+                           output->columns[i].name);
+    }
+    return true;
+}
+
 void dk_delta_columns_clear(DkDeltaColumns *columns)
 {
     dk_schema_clear(&columns->schema);

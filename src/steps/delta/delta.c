@@ -1,14 +1,12 @@
 #include "config/values.h"
-#include "engine/expressions.h"
 #include "engine/file_step.h"
 #include "engine/origin.h"
 #include "engine/transaction.h"
 #include "steps/delta/difference.h"
+#include "steps/delta/ends.h"
 #include "steps/loader.h"
+#include "steps/sets/in_database.h"
 #include "steps/tool.h"
-
-static const DkOriginOptions sides[2] = {{"old", "old-table", "old-query"},
-                                         {"new", "new-table", "new-query"}};
 
 static const DkOptionGroup own_options = {
     "Comparing",
@@ -42,8 +40,9 @@ static bool validate(const DkOptions *options, const DkConfiguration *configurat
         return dk_options_refuse(options, "new", error, "only one side can be standard input");
     if (dk_option_given(options, "target") && !dk_option_given(options, "table"))
         return dk_options_refuse(options, "target", error, "--target needs a --table to write to");
-    return dk_origin_check(options, configuration, &sides[0], error) &&
-           dk_origin_check(options, configuration, &sides[1], error);
+    return dk_origin_check(options, configuration, &dk_delta_sides[0], error) &&
+           dk_origin_check(options, configuration, &dk_delta_sides[1], error) &&
+           dk_in_database_validate(options, error);
 }
 
 static bool needs_target(const DkOptions *options)
@@ -51,77 +50,30 @@ static bool needs_target(const DkOptions *options)
     return dk_option_given(options, "table");
 }
 
-typedef struct {
-    DkStep *step;
-    DkOptions *options[2];
-    DkFeed *feeds[2];
-    DkCsvWriter csv;
-} Delta;
-
-static bool open_side(Delta *delta, size_t side, GError **error)
+static bool load_rows(DkTarget *target, void *context G_GNUC_UNUSED, GError **error)
 {
-    DkStep *step = delta->step;
-    delta->options[side] = dk_options_of_part(step->options, sides[side].place, true);
-    DkSource *source = dk_origin_open(step, delta->options[side], &sides[side], error);
-    DkFeed *feed = delta->feeds[side] =
-        source ? dk_feed_new(step, delta->options[side], source, error) : NULL;
-    if (feed)
-        feed->is_auxiliary = side == 0;
-    return feed && dk_expressions_apply(feed, error);
-}
-
-/* The step's counts stay those of the difference. */
-static bool fill_table(DkTarget *target, DkSource *rows, GError **error)
-{
-    DkStep *step = target->step;
-    int64_t counts[DK_COUNTS];
-    memcpy(counts, step->counts, sizeof counts);
-    g_autoptr(DkOptions) plain = dk_options_of_part(step->options, "table", false);
-    target->new_columns =
-        dk_state_get(target->state, "created", NULL) ? DK_NEW_COLUMNS_ADD : DK_NEW_COLUMNS_STOP;
-    bool done = dk_target_set_source(target, plain, rows, error) && dk_loader_bind(target, error) &&
-                dk_loader_run(target, DK_LOAD_FULL, true, error);
-    counts[DK_COUNT_REJECTED] = step->counts[DK_COUNT_REJECTED];
-    memcpy(step->counts, counts, sizeof counts);
-    return done;
+    return dk_loader_run(target, DK_LOAD_FULL, true, error);
 }
 
 static bool compare(void *context, GError **error)
 {
-    Delta *delta = context;
-    DkStep *step = delta->step;
-    const char *path = dk_option_text(step->options, "output");
-    g_autoptr(DkTarget) target =
-        step->table_name ? dk_target_open(step, step->table_name, error) : NULL;
-    if ((step->table_name && !target) || !open_side(delta, 0, error) || !open_side(delta, 1, error))
-        return false;
-    step->source_name = g_strdup(delta->feeds[1]->source->name);
-    if ((path || !target) && !dk_step_open_output(step, &delta->csv, error))
-        return false;
-    if (target && target->table->exists &&
-        dk_schema_find(&target->table->columns, "change_type") < 0)
-        return dk_fail(error,
-                       "%s has no column change_type, so it is not a table of changes that may be "
-                       "emptied; choose another --table",
-                       step->table_name);
+    g_auto(DkDelta) delta = {.step = context};
     g_autoptr(DkSource) rows = NULL;
-    return dk_difference_write(delta->feeds[0], delta->feeds[1], &delta->csv, target ? &rows : NULL,
-                               error) &&
-           (!target || fill_table(target, g_steal_pointer(&rows), error)) &&
-           dk_step_commit_output(step, &delta->csv, error);
+    return dk_delta_open_target(&delta, error) && dk_delta_open_sides(&delta, error) &&
+           dk_delta_open_output(&delta, error) &&
+           dk_difference_write(delta.feeds[0], delta.feeds[1], &delta.csv,
+                               delta.target ? &rows : NULL, error) &&
+           (!delta.target ||
+            dk_delta_fill_table(&delta, g_steal_pointer(&rows), load_rows, NULL, error)) &&
+           dk_step_commit_output(delta.step, &delta.csv, error);
 }
 
 static bool run(DkStep *step, GError **error)
 {
-    Delta delta = {.step = step};
-    bool done = step->table_name ? dk_transaction_run(step, compare, &delta, error)
-                                 : dk_step_run_without_target(step, compare, &delta, error);
-    for (size_t side = 0; side < 2; side++) {
-        dk_feed_free(delta.feeds[side]);
-        dk_options_free(delta.options[side]);
-    }
-    dk_csv_writer_clear(&delta.csv);
-    return done;
+    if (dk_in_database_is_chosen(step))
+        return dk_in_database_run(step, dk_sets_delta, error);
+    return step->table_name ? dk_transaction_run(step, compare, step, error)
+                            : dk_step_run_without_target(step, compare, step, error);
 }
 
 const DkTool dk_delta_tool = {
@@ -130,7 +82,7 @@ const DkTool dk_delta_tool = {
     .example = "--old yesterday.csv --new today.csv --key id --output 'changes_{date}.csv'",
     .groups = (const DkOptionGroup *const[]){&own_options, &dk_target_options, &dk_key_options,
                                              &dk_column_options, &dk_reject_options,
-                                             &dk_reading_options, NULL},
+                                             &dk_in_database_options, &dk_reading_options, NULL},
     .validate = validate,
     .needs_target = needs_target,
     .run = run,

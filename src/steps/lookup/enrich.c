@@ -6,20 +6,6 @@
 #include "steps/lookup/match.h"
 #include "steps/lookup/new_members.h"
 
-typedef struct {
-    size_t view;
-    size_t cell;
-} DateKey;
-
-typedef struct {
-    DkStage stage;
-    DkBuffer date_keys;
-    DkLookup *lookups;
-    int64_t *misses; /* of each lookup */
-    size_t count;
-    int64_t rows;
-} Enrichment;
-
 bool dk_enrichment_validate(const DkOptions *options, const DkConfiguration *configuration,
                             GError **error)
 {
@@ -30,7 +16,7 @@ bool dk_enrichment_validate(const DkOptions *options, const DkConfiguration *con
     return true;
 }
 
-static bool plan_date_keys(Enrichment *enrichment, GError **error)
+static bool plan_date_keys(DkEnrichment *enrichment, GError **error)
 {
     DkFeed *feed = enrichment->stage.feed;
     for (const char *const *item = dk_option_list(feed->options, "date-key"); item && *item;
@@ -49,16 +35,16 @@ static bool plan_date_keys(Enrichment *enrichment, GError **error)
         size_t view = feed->field_count;
         dk_feed_add_view(feed, field, &(DkType){.kind = DK_TIMESTAMP});
         DkType type = dk_type_integer(32);
-        *dk_buffer_push(&enrichment->date_keys, DateKey) =
-            (DateKey){view, dk_stage_add_field(&enrichment->stage, name, &type)->cell};
+        *dk_buffer_push(&enrichment->date_keys, DkDateKey) =
+            (DkDateKey){view, dk_stage_add_field(&enrichment->stage, name, &type)->cell};
     }
     return true;
 }
 
-static void add_date_keys(const Enrichment *enrichment, DkBatch *rows, size_t row)
+static void add_date_keys(const DkEnrichment *enrichment, DkBatch *rows, size_t row)
 {
-    for (size_t i = 0; i < dk_buffer_count(&enrichment->date_keys, DateKey); i++) {
-        const DateKey *key = dk_buffer_items(&enrichment->date_keys, DateKey) + i;
+    for (size_t i = 0; i < dk_buffer_count(&enrichment->date_keys, DkDateKey); i++) {
+        const DkDateKey *key = dk_buffer_items(&enrichment->date_keys, DkDateKey) + i;
         DkValue time;
         if (dk_batch_origin(rows, row)->flaw ||
             !dk_stage_view(enrichment->stage.feed, key->view, rows, row, &time) ||
@@ -71,7 +57,7 @@ static void add_date_keys(const Enrichment *enrichment, DkBatch *rows, size_t ro
 
 static bool apply(void *context, DkParcel *parcel, GError **error)
 {
-    Enrichment *enrichment = context;
+    DkEnrichment *enrichment = context;
     for (size_t row = 0; row < parcel->batch.rows; row++) {
         dk_stage_copy_row(&parcel->output, &parcel->batch, row);
         add_date_keys(enrichment, &parcel->output, row);
@@ -87,7 +73,7 @@ static bool apply(void *context, DkParcel *parcel, GError **error)
 
 static void tally(void *context, const DkParcel *parcel)
 {
-    Enrichment *enrichment = context;
+    DkEnrichment *enrichment = context;
     enrichment->rows += (int64_t)parcel->batch.rows;
     for (size_t i = 0; i < enrichment->count; i++) {
         enrichment->misses[i] += dk_buffer_items(&parcel->rows, int64_t)[i];
@@ -96,7 +82,7 @@ static void tally(void *context, const DkParcel *parcel)
     }
 }
 
-static bool locate(const DkLookup *lookup, GError **error)
+bool dk_lookup_locate(const DkLookup *lookup, GError **error)
 {
     /* The remedies for a file that is looked in are the options that start with --in. */
     if (*error && lookup->in_feed &&
@@ -117,7 +103,7 @@ static int compare_names(const void *one, const void *other)
 }
 
 /* In one order for every step, so that two loads of facts never wait for each other. */
-static bool lock_dimensions(const Enrichment *enrichment, GError **error)
+static bool lock_dimensions(const DkEnrichment *enrichment, GError **error)
 {
     const DkStep *step = enrichment->stage.feed->step;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -135,7 +121,7 @@ static bool lock_dimensions(const Enrichment *enrichment, GError **error)
     return true;
 }
 
-static bool prepare(Enrichment *enrichment, GError **error)
+bool dk_enrichment_plan(DkEnrichment *enrichment, DkLookupOpener open, GError **error)
 {
     DkStage *stage = &enrichment->stage;
     DkLookup *end = enrichment->lookups + enrichment->count;
@@ -149,24 +135,31 @@ static bool prepare(Enrichment *enrichment, GError **error)
                 g_ascii_strcasecmp(earlier->name, dk_option_text(lookup->options, "in-table")) == 0)
                 lookup->twin = earlier->twin ? earlier->twin : (DkLookup *)earlier;
         }
-        if (!dk_lookup_open(lookup, error) || !dk_lookup_plan(lookup, stage, error))
-            return locate(lookup, error);
+        if (!open(lookup, error) || !dk_lookup_plan(lookup, stage, error))
+            return dk_lookup_locate(lookup, error);
     }
+    return true;
+}
+
+static bool load_lookups(DkEnrichment *enrichment, GError **error)
+{
+    DkStage *stage = &enrichment->stage;
+    DkLookup *end = enrichment->lookups + enrichment->count;
     if (stage->feed->step->run->mode == DK_RUN_CHECK)
         return true;
     stage->is_parallel = true;
     for (DkLookup *lookup = enrichment->lookups; lookup < end; lookup++) {
         if (!dk_lookup_load(lookup, error))
-            return locate(lookup, error);
+            return dk_lookup_locate(lookup, error);
         stage->is_parallel &= !lookup->probes && !lookup->new_members;
     }
     return true;
 }
 
-static bool conclude(const Enrichment *enrichment, GError **error)
+bool dk_enrichment_check_misses(const DkEnrichment *enrichment, GError **error)
 {
     for (size_t i = 0; i < enrichment->count; i++) {
-        DkLookup *lookup = &enrichment->lookups[i];
+        const DkLookup *lookup = &enrichment->lookups[i];
         const char *limit = dk_option_text(lookup->options, "max-misses");
         int64_t misses = enrichment->misses[i];
         g_autofree char *fact =
@@ -176,7 +169,15 @@ static bool conclude(const Enrichment *enrichment, GError **error)
             return dk_fail(error, "%s, which is more than --max-misses allows", fact);
         if (misses > 0 && lookup->miss == DK_MISS_KEEP)
             dk_log(DK_LOG_NOTE, "%s", fact);
-        if (lookup->new_members && !dk_new_members_finish(lookup, error))
+    }
+    return true;
+}
+
+bool dk_enrichment_keep_members(const DkEnrichment *enrichment, GError **error)
+{
+    for (size_t i = 0; i < enrichment->count; i++) {
+        if (enrichment->lookups[i].new_members &&
+            !dk_new_members_finish(&enrichment->lookups[i], error))
             return false;
     }
     for (size_t i = 0; i < enrichment->count; i++) {
@@ -187,30 +188,41 @@ static bool conclude(const Enrichment *enrichment, GError **error)
     return true;
 }
 
-bool dk_enrich(DkFeed *feed, DkCsvWriter *csv, GError **error)
+bool dk_enrichment_start(DkEnrichment *enrichment, DkFeed *feed)
 {
     const DkOptions *options = feed->options;
     bool is_own = dk_options_find(options, "miss") != NULL;
     size_t count = is_own ? 1 : options->nested->len;
-    if (count == 0 && !dk_option_given(options, "date-key"))
-        return true;
-    g_autofree DkLookup *lookups = g_new0(DkLookup, count + 1);
-    g_autofree int64_t *misses = g_malloc0((count + 1) * sizeof *misses);
+    *enrichment = (DkEnrichment){{feed, .apply = apply, .tally = tally, .context = enrichment},
+                                 .lookups = g_new0(DkLookup, count + 1),
+                                 .misses = g_new0(int64_t, count + 1),
+                                 .count = count};
     for (size_t i = 0; i < count; i++)
-        lookups[i] =
+        enrichment->lookups[i] =
             (DkLookup){feed->step, is_own ? options : options->nested->pdata[i], .feed = feed};
-    Enrichment enrichment = {{feed, .apply = apply, .tally = tally, .context = &enrichment},
-                             .lookups = lookups,
-                             .misses = misses,
-                             .count = count};
-    bool done = prepare(&enrichment, error) &&
-                (csv ? dk_feed_check_names(feed, NULL, error) &&
-                           dk_stage_write(&enrichment.stage, csv, error)
-                     : dk_stage_run(&enrichment.stage, error)) &&
-                conclude(&enrichment, error);
-    for (size_t i = 0; i < count; i++)
-        dk_lookup_clear(&lookups[i]);
-    dk_schema_clear(&enrichment.stage.added);
-    dk_buffer_clear(&enrichment.date_keys);
-    return done;
+    return count > 0 || dk_option_given(options, "date-key");
+}
+
+void dk_enrichment_clear(DkEnrichment *enrichment)
+{
+    for (size_t i = 0; i < enrichment->count; i++)
+        dk_lookup_clear(&enrichment->lookups[i]);
+    g_free(enrichment->lookups);
+    g_free(enrichment->misses);
+    dk_schema_clear(&enrichment->stage.added);
+    dk_buffer_clear(&enrichment->date_keys);
+}
+
+bool dk_enrich(DkFeed *feed, DkCsvWriter *csv, GError **error)
+{
+    g_auto(DkEnrichment) enrichment = {0};
+    if (!dk_enrichment_start(&enrichment, feed))
+        return true;
+    return dk_enrichment_plan(&enrichment, dk_lookup_open, error) &&
+           load_lookups(&enrichment, error) &&
+           (csv ? dk_feed_check_names(feed, NULL, error) &&
+                      dk_stage_write(&enrichment.stage, csv, error)
+                : dk_stage_run(&enrichment.stage, error)) &&
+           dk_enrichment_check_misses(&enrichment, error) &&
+           dk_enrichment_keep_members(&enrichment, error);
 }

@@ -7,6 +7,7 @@
 #include "steps/lookup/enrich.h"
 #include "steps/lookup/lookup.h"
 #include "steps/scd/layout.h"
+#include "steps/sets/in_database.h"
 
 static const DkOptionGroup result_options = {
     "Result",
@@ -29,6 +30,7 @@ static bool validate(const DkOptions *options, const DkConfiguration *configurat
     if (has_table != dk_option_given(options, "mode"))
         return dk_options_refuse(options, NULL, error, "--table and --mode go together");
     return dk_lookup_validate(options, options, configuration, error) &&
+           dk_in_database_validate(options, error) &&
            (!has_table || dk_load_tool.validate(options, configuration, error));
 }
 
@@ -52,6 +54,8 @@ static bool write_file(void *context, GError **error)
 
 static bool run(DkStep *step, GError **error)
 {
+    if (!step->table_name && dk_in_database_is_chosen(step))
+        return dk_in_database_run(step, dk_sets_lookup, error);
     return step->table_name ? dk_load_tool.run(step, error)
                             : dk_step_run_without_target(step, write_file, step, error);
 }
@@ -64,7 +68,7 @@ const DkTool dk_lookup_tool = {
         (const DkOptionGroup *const[]){&dk_source_options, &dk_lookup_options, &result_options,
                                        &dk_target_options, &dk_key_options, &dk_deletion_options,
                                        &dk_column_options, &dk_reject_options, &dk_layout_options,
-                                       &dk_reading_options, NULL},
+                                       &dk_in_database_options, &dk_reading_options, NULL},
     .validate = validate,
     .needs_target = needs_target,
     .run = run,

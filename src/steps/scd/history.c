@@ -316,9 +316,11 @@ static void lay_out_versions(Replay *replay)
              run.end++)
             run.anchor = MAX(run.anchor, run.end->anchor);
         bool is_gap = run.first->is_deletion;
+        /* A member that was closed before deletes were marked keeps its gap. */
+        bool may_mark = rules->marks_deletes && run.first->time >= replay->first_new;
         bool is_mark =
             is_gap &&
-            ((rules->marks_deletes && (run.before || run.anchor != NONE)) ||
+            ((may_mark && (run.before || run.anchor != NONE)) ||
              (run.anchor != NONE && dk_version_is_marked(rules, member->versions[run.anchor].row)));
         bool is_untouched = run.end < end && run.end->time < replay->first_new;
         DkVersion *version =

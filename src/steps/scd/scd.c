@@ -7,6 +7,7 @@
 #include "steps/scd/changelog.h"
 #include "steps/scd/layout.h"
 #include "steps/scd/snapshot.h"
+#include "steps/sets/in_database.h"
 #include "steps/tool.h"
 
 static const DkOptionGroup own_options = {
@@ -91,7 +92,7 @@ static bool validate(const DkOptions *options, const DkConfiguration *configurat
         return dk_options_refuse(
             options, "deletes", error,
             "a change log deletes only by its D rows; name their --change-column");
-    return check_one_role_each(options, error) &&
+    return check_one_role_each(options, error) && dk_in_database_validate(options, error) &&
            dk_watermark_check(
                options, is_log || dk_option_is(options, "deletes", "ignore") ? NULL : "deletes",
                error);
@@ -119,6 +120,8 @@ static bool load(void *context, GError **error)
 
 static bool run(DkStep *step, GError **error)
 {
+    if (dk_in_database_is_chosen(step))
+        return dk_in_database_run(step, dk_sets_scd, error);
     return dk_option_given(step->options, "backfill") ? dk_backfill(step, load, error)
                                                       : dk_transaction_run(step, load, step, error);
 }
@@ -127,11 +130,12 @@ const DkTool dk_scd_tool = {
     .name = "scd",
     .summary = "load a slowly changing dimension",
     .example = "--source customers.csv --table dim_customer --key id --type1 email",
-    .groups = (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
-                                             &dk_key_options, &dk_watermark_options,
-                                             &dk_enrichment_options, &dk_deletion_options,
-                                             &dk_column_options, &dk_reject_options,
-                                             &dk_layout_options, &dk_reading_options, NULL},
+    .groups =
+        (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_target_options,
+                                       &dk_key_options, &dk_watermark_options,
+                                       &dk_enrichment_options, &dk_deletion_options,
+                                       &dk_column_options, &dk_reject_options, &dk_layout_options,
+                                       &dk_in_database_options, &dk_reading_options, NULL},
     .validate = validate,
     .run = run,
 };
