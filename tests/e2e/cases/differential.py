@@ -42,9 +42,9 @@ def both(w, tool, table, *words):
     return results[0]
 
 
-def agree(w, table, columns="*"):
+def agree(w, table, columns="*", is_ordered=True):
     """Both tables hold the same rows, and the same were rejected for the same reasons."""
-    line = "line, " if w.kind == "postgresql" else ""
+    line = "line, " if is_ordered and w.kind == "postgresql" else ""
     found = [
         sorted(w.rows(f"select {columns} from {table}_{mode}"))
         + sorted(
@@ -127,13 +127,15 @@ def histories(w):
                     f"--deletes={chance.choice(deletes)}",
                 )
                 seen |= {name for name, count in result.items() if count}
-            # The order in which deletions are marked is the table's own, so keys may differ.
+            # Keys may differ by which of two identical rows stands for both, and by the order in
+            # which deletions are marked.
             columns = w.rows(
                 "select column_name from information_schema.columns where column_name <> 'sk' "
                 f"and table_name = '{table}_by_rows' and table_schema = current_schema"
             )
-            keys_follow_source = w.kind == "postgresql" and "mark" not in deletes
-            agree(w, table, "*" if keys_follow_source else ", ".join(columns))
+            is_ordered = "--duplicates=last" not in options
+            has_same_keys = is_ordered and w.kind == "postgresql" and "mark" not in deletes
+            agree(w, table, "*" if has_same_keys else ", ".join(columns), is_ordered)
             if "--style=dbt" not in layout:
                 same(w.rows(f"select count(*) - count(distinct sk) from {table}_by_sets"), ["0"])
     same({"inserted", "versioned", "updated", "unchanged", "rejected", "deleted"} - seen, set())
@@ -171,7 +173,7 @@ def loads(w):
             keys = key_options(w, chance) if is_keyed else ()
             query = source(w, day_of(f"s_{table}", day, columns))
             assert "failure" not in both(w, "load", table, *query, *options, *keys, *LENIENT)
-        agree(w, table)
+        agree(w, table, is_ordered=False)
 
 
 @case(*ENGINES)
@@ -224,7 +226,8 @@ def lookups(w):
         "{in-table: dim_MODE, on: [id, part], as-of: sold, return: [sk, t2], miss: infer}",
         "{in-table: dim_MODE, on: [id, part], as-of: sold, return: [sk=then_sk], miss: reject}",
         "{in-table: dim_MODE, on: [id, part], return: [sk=now_sk, t1], default: [t1=none]}",
-        "{in-table: dim_MODE, on: [id], as-of: sold, order-by: part desc, return: [part=best]}",
+        "{in-table: dim_MODE, on: [id, part], as-of: sold, order-by: t2 desc, return: [t2=best]}",
+        "{in-table: dim_MODE, on: [id], order-by: part desc, return: [part=last_part]}",
         "{in-table: band, on: [id], return: [name=only_name], null-keys: match}",
         "{in-table: band, where: [low<=n, high>n], order-by: low, return: [name], miss: drop}",
         "{in-query: select id + 1 as next from band, on: [id=next], order-by: next, return: [next]}",
@@ -254,7 +257,7 @@ def lookups(w):
         assert all(result[name] for name in ("inserted", "missed", "filtered", "rejected")), result
         # On Trino, surrogate keys are given out in no particular order.
         is_ordered = w.kind == "postgresql"
-        named = "n, t1, best, only_name, name, next, day_id, now_sk = 0, then_sk = now_sk"
+        named = "n, t1, best, last_part, only_name, name, next, day_id, now_sk = 0, then_sk = now_sk"
         agree(w, f"early_{table}", "*" if is_ordered else "n, t2, sk = 0")
         agree(w, table, "*" if is_ordered else named)
         agree(w, f"junk{seed}", "part, odd")
