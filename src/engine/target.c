@@ -98,17 +98,18 @@ static void copy_indexes(DkIndexes *copy, const DkIndexes *indexes)
         dk_indexes_add(copy, indexes->items[i]);
 }
 
-static DkTablePlan *new_plan(const DkTarget *target, const DkTableDesign *design)
+void dk_table_plan_note(const DkStep *step, const char *label, const DkTableDesign *design)
 {
+    if (!step->run->designs)
+        return;
     DkTablePlan *plan = g_new(DkTablePlan, 1);
-    *plan = (DkTablePlan){g_strdup(target->table->label), .tool = target->step->tool,
-                          .options = target->step->options};
+    *plan = (DkTablePlan){g_strdup(label), .tool = step->tool, .options = step->options};
     for (size_t i = 0; i < design->columns.count; i++)
         dk_schema_add_copy(&plan->design.columns, &design->columns.columns[i]);
     copy_indexes(&plan->design.primary_key, &design->primary_key);
     copy_indexes(&plan->design.unique_index, &design->unique_index);
     copy_indexes(&plan->design.plain_index, &design->plain_index);
-    return plan;
+    g_ptr_array_add(step->run->designs, plan);
 }
 
 void dk_table_plan_free(DkTablePlan *plan)
@@ -122,8 +123,7 @@ bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **er
 {
     DkStep *step = target->step;
     target->created = step->created_table = true;
-    if (step->run->designs)
-        g_ptr_array_add(step->run->designs, new_plan(target, design));
+    dk_table_plan_note(step, target->table->label, design);
     if (!dk_table_create(step->db, target->table, design, !dk_step_writes(step), error))
         return dk_fail_within(error, "cannot create %s: ", target->table->label);
     return !dk_step_writes(step) || dk_state_set(target->state, "created", NULL, step->tool, error);

@@ -49,6 +49,8 @@ typedef struct {
     const DkOptions *options; /* the step's */
 } DkTablePlan;
 
+/* Adds one to the run's designs, if it collects them. */
+void dk_table_plan_note(const DkStep *step, const char *label, const DkTableDesign *design);
 void dk_table_plan_free(DkTablePlan *plan);
 
 bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error);

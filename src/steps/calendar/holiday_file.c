@@ -34,19 +34,34 @@ static DkOptions *reading_options(const DkOptions *step_options, const char *pat
     return options;
 }
 
-/* A bare list has a day where the header would be, and that day must not be lost. */
-static DkSource *open_list(DkStep *step, DkOptions *options, GError **error)
+static void name_columns(DkOptions *options, size_t count)
 {
-    g_autoptr(DkSource) source = dk_origin_open(step, options, &dk_source_origin, error);
-    if (!source || source->schema.count == 0 ||
-        !g_regex_match_simple("\\d{4}|\\d[-./]\\d", source->schema.columns[0].name, 0, 0))
-        return g_steal_pointer(&source);
-    for (size_t role = 0; role < MIN(source->schema.count, ROLES); role++) {
+    for (size_t role = 0; role < MIN(count, ROLES); role++) {
         if (!dk_options_add(options, dk_options_find(options, "columns"), role_names[role][0], true,
-                            0, error))
-            return NULL;
+                            0, NULL))
+            return;
     }
-    return dk_origin_open(step, options, &dk_source_origin, error);
+}
+
+static bool is_written_like_a_day(const DkValue *text)
+{
+    g_autofree char *copy = dk_value_to_string(text);
+    return dk_moment_read(text->text, text->length, DK_ORDER_DAY_FIRST, &(DkMoment){0}) ||
+           g_regex_match_simple("^[\\d./ -]{6,}$", copy, G_REGEX_RAW, 0);
+}
+
+/* How many fields a list has whose first line is a day and no header; or else 0. */
+static size_t bare_width(DkStep *step, const char *path)
+{
+    g_autoptr(DkOptions) options = reading_options(step->options, path);
+    name_columns(options, 1);
+    g_autoptr(DkSource) source = dk_origin_open(step, options, &dk_source_origin, NULL);
+    g_auto(DkBatch) batch = {.size_hint = 1};
+    if (!source || !dk_source_next(source, &batch, NULL) || batch.rows == 0)
+        return 0;
+    const DkValue *first = dk_batch_row(&batch, 0);
+    bool is_day = first->kind == DK_TEXT ? is_written_like_a_day(first) : first->kind != DK_NULL;
+    return is_day ? MAX(dk_batch_origin(&batch, 0)->field_count, 1) : 0;
 }
 
 /* Of one or two columns, whatever their names, the first is the date and the other the name. */
@@ -67,7 +82,7 @@ static bool bind_fields(DkFeed *feed, GError **error)
 {
     static const DkType types[ROLES] = {[DATE] = {.kind = DK_DATE},
                                         [NAME] = {DK_TEXT, .length = DK_LONGEST_HOLIDAY_NAME},
-                                        [ACTION] = {.kind = DK_INTEGER}};
+                                        [ACTION] = {.kind = DK_TEXT}};
     bool bound[ROLES] = {0};
     for (size_t i = 0; i < feed->field_count; i++) {
         DkField *field = &feed->fields[i];
@@ -83,12 +98,19 @@ static bool bind_fields(DkFeed *feed, GError **error)
         }
         bound[role] = true;
         field->required = role == DATE;
-        field->settled = role == ACTION;
         dk_feed_bind(feed, field, role, &types[role]);
-        if (role == ACTION)
-            field->steps[0].words = actions;
     }
     return bound[DATE] || dk_fail(error, "%s has no column \"date\"", feed->source->name);
+}
+
+static bool read_action(const DkValue *value, DkDayAction *action)
+{
+    g_autofree char *word = dk_value_to_string(value);
+    for (*action = DK_DAY_ADD; word && actions[*action]; (*action)++) {
+        if (g_ascii_strcasecmp(g_strstrip(word), actions[*action]) == 0)
+            return true;
+    }
+    return !word;
 }
 
 static bool apply_rows(const DkFeed *feed, DkBatch *batch, DkWorkdays *workdays, bool *years,
@@ -101,9 +123,13 @@ static bool apply_rows(const DkFeed *feed, DkBatch *batch, DkWorkdays *workdays,
             return dk_fault_fail(feed, batch, &fault, error);
         int64_t day = CLAMP(row[DATE].integer, DK_FIRST_DAY, DK_LAST_DAY);
         g_autofree char *name = dk_value_to_string(&row[NAME]);
-        dk_workdays_amend(workdays, day,
-                          row[ACTION].kind ? (DkDayAction)row[ACTION].integer : DK_DAY_ADD,
-                          name ? name : "");
+        DkDayAction action;
+        if (!read_action(&row[ACTION], &action)) {
+            g_autofree char *place = dk_source_place(feed->source, dk_batch_origin(batch, i)->line);
+            g_autofree char *word = dk_value_quote(&row[ACTION]);
+            return dk_fail(error, "%s: the action %s is not add, remove or work", place, word);
+        }
+        dk_workdays_amend(workdays, day, action, name ? name : "");
         years[dk_civil_from_days(day).year] = true;
     }
     return true;
@@ -118,7 +144,8 @@ bool dk_holiday_file_apply(DkStep *step, const char *path, DkWorkdays *workdays,
     DkStep reader = *step;
     reader.run = &run;
     g_autoptr(DkOptions) options = reading_options(step->options, path);
-    DkSource *source = open_list(&reader, options, error);
+    name_columns(options, bare_width(&reader, path));
+    DkSource *source = dk_origin_open(&reader, options, &dk_source_origin, error);
     g_autoptr(DkFeed) feed = source ? dk_feed_new(&reader, options, source, error) : NULL;
     if (!feed || !bind_fields(feed, error) || !dk_survey(feed, 1, error))
         return false;
