@@ -38,4 +38,5 @@ uninstall-local:
 uninstall-hook:
 	for tool in $(tools); do rm -f "$(DESTDIR)$(bindir)/dimkit-$$tool$(EXEEXT)"; done
 
+include src/tools/describe/describe.am
 include tests/tests.am

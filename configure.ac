@@ -42,5 +42,8 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+# The man pages, completions and schema come from running the program.
+AM_CONDITIONAL([RUNS_HERE], [test "$cross_compiling" != yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

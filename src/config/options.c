@@ -118,7 +118,7 @@ static int choice_of(const DkOption *option, const char *value)
     return -1;
 }
 
-static bool has_choices(const DkOption *option)
+bool dk_option_has_choices(const DkOption *option)
 {
     const char *argument = option->argument;
     return argument && strchr(argument, '|') &&
@@ -135,7 +135,7 @@ static bool check_value(const DkOption *option, const char *value, GError **erro
         return dk_usage(error, "it is written in a job file, as a list of mappings");
     if (!*value)
         return dk_usage(error, "the value is empty");
-    if (has_choices(option) && choice_of(option, value) < 0)
+    if (dk_option_has_choices(option) && choice_of(option, value) < 0)
         return dk_usage(error, "\"%s\" is not one of %s", value, option->argument);
     if (option->form == DK_OPTION_PAIRS && (!strchr(value, '=') || *value == '='))
         return dk_usage(error, "\"%s\" is not of the form %s", value, option->argument);
@@ -167,7 +167,7 @@ static bool add_values(DkOptions *options, const DkOption *option, const char *v
     for (char **item = values; *item; item++) {
         if (!check_value(option, *item, error))
             return false;
-        char *kept = has_choices(option) ? g_ascii_strdown(*item, -1) : g_strdup(*item);
+        char *kept = dk_option_has_choices(option) ? g_ascii_strdown(*item, -1) : g_strdup(*item);
         g_ptr_array_add(setting->values, kept);
     }
     return true;

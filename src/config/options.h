@@ -87,6 +87,9 @@ const char *dk_option_text(const DkOptions *options, const char *name);
 /* The values, ending with NULL; or NULL where none was given. */
 const char *const *dk_option_list(const DkOptions *options, const char *name);
 
+/* Whether its `argument` lists the only values that it takes. */
+bool dk_option_has_choices(const DkOption *option);
+
 /* Which of the option's choices it is, from 0. */
 int dk_option_choice(const DkOptions *options, const char *name);
 

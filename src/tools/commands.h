@@ -17,6 +17,13 @@ extern const DkCommand dk_init_command;
 extern const DkCommand dk_run_command;
 extern const DkCommand dk_check_command;
 extern const DkCommand dk_export_command;
+extern const DkCommand dk_describe_command;
+
+/* Every DkCommand, the tools among them. A tool's has no `run`, and lacks the options of a run. */
+GArray *dk_commands(void);
+
+/* The DkOptionGroup that it takes on the command line, ending with NULL. */
+GPtrArray *dk_command_groups(const DkCommand *command);
 
 /* What every tool takes on the command line, beside the options of its step. */
 extern const DkOptionGroup dk_run_options;

@@ -12,23 +12,6 @@
 
 #include <unistd.h>
 
-static const DkCommand *const own_commands[] = {&dk_init_command, &dk_run_command,
-                                                &dk_check_command, &dk_export_command};
-
-/* Every command, the tools among them. A tool's has no `run`, and lacks the options of a run. */
-static GArray *list_commands(void)
-{
-    GArray *commands = g_array_new(FALSE, FALSE, sizeof(DkCommand));
-    for (size_t i = 0; i < G_N_ELEMENTS(own_commands); i++)
-        g_array_append_vals(commands, own_commands[i], 1);
-    for (const DkTool *const *tool = dk_tools; *tool; tool++) {
-        DkCommand command = {(*tool)->name,   NULL, (*tool)->summary, (*tool)->example,
-                             (*tool)->groups, NULL};
-        g_array_append_val(commands, command);
-    }
-    return commands;
-}
-
 static DkExit print(const char *text, GError **error)
 {
     return dk_write_all(STDOUT_FILENO, "standard output", text, strlen(text), error)
@@ -74,11 +57,7 @@ static bool asks_for_help(char *const *words)
 static DkExit run_command(const DkCommand *command, char *const *words, bool wants_help,
                           GError **error)
 {
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (const DkOptionGroup *const *group = command->groups; *group; group++)
-        g_ptr_array_add(groups, (void *)*group);
-    if (!command->run)
-        g_ptr_array_add(groups, (void *)&dk_run_options);
+    g_autoptr(GPtrArray) groups = dk_command_groups(command);
     g_autoptr(DkOptions) options =
         dk_options_new((const DkOptionGroup *const *)groups->pdata, NULL, 0);
     if (wants_help || asks_for_help(words))
@@ -101,7 +80,7 @@ static DkExit run_command(const DkCommand *command, char *const *words, bool wan
 
 static DkExit dispatch(char **arguments, GError **error)
 {
-    g_autoptr(GArray) commands = list_commands();
+    g_autoptr(GArray) commands = dk_commands();
     g_autofree char *program = g_path_get_basename(arguments[0]);
     bool is_alias =
         g_str_has_prefix(program, "dimkit-") && g_ascii_isalpha(program[strlen("dimkit-")]);

@@ -7,17 +7,23 @@ enum {
     LINE_WIDTH = 100,
 };
 
+char *dk_help_of(const DkOption *option)
+{
+    GString *text = g_string_new(option->help);
+    if (option->fallback)
+        g_string_append_printf(text, " (default: %s)", option->fallback);
+    if (option->required)
+        g_string_append(text, " (required)");
+    return g_string_free(text, FALSE);
+}
+
 static void append_option(GString *out, const DkOption *option)
 {
     size_t line_start = out->len;
     g_string_append_printf(out, "  --%s%s%s", option->name, option->argument ? " " : "",
                            option->argument ? option->argument : "");
-    g_autoptr(GString) text = g_string_new(option->help);
-    if (option->fallback)
-        g_string_append_printf(text, " (default: %s)", option->fallback);
-    if (option->required)
-        g_string_append(text, " (required)");
-    g_auto(GStrv) words = g_strsplit(text->str, " ", -1);
+    g_autofree char *text = dk_help_of(option);
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
     for (char **word = words; *word; word++) {
         size_t used = out->len - line_start;
         if (word == words ? used >= HELP_COLUMN - 1 : used + strlen(*word) >= LINE_WIDTH) {
