@@ -2,6 +2,7 @@
 #include "config/values.h"
 #include "engine/transaction.h"
 #include "steps/calendar/date_options.h"
+#include "steps/calendar/rollup.h"
 #include "steps/loader.h"
 #include "steps/tool.h"
 
@@ -163,32 +164,6 @@ static bool list_days(Table *table, GError **error)
     return true;
 }
 
-/* A roll-up has a row for each span that has a day, and the columns that are the same all through
- * its spans. */
-static void plan_rollup(Table *rollup, const Table *days, const DkCalendar *calendar)
-{
-    const DkOptions *options = days->target->step->options;
-    int key = dk_date_key_column(rollup->grain);
-    dk_indexes_add(&rollup->chosen, key);
-    for (int i = 0; dk_date_columns[i].name; i++) {
-        const DkOffer *column = &dk_date_columns[i];
-        bool is_wanted = g_str_equal(column->group, DK_RELATIVE_GROUP)
-                             ? dk_indexes_contain(&days->chosen, i)
-                             : !dk_offer_is_ignored(options, column);
-        if (i != key && is_wanted && dk_date_column_is_of_span(column) &&
-            dk_grain_is_within(&calendar->rules, rollup->grain, (DkGrain)column->grain))
-            dk_indexes_add(&rollup->chosen, i);
-    }
-    int64_t covered = INT64_MIN;
-    for (size_t i = 0; i < dk_buffer_count(&days->days, int64_t); i++) {
-        int64_t day = dk_buffer_items(&days->days, int64_t)[i];
-        if (day > covered) {
-            *dk_buffer_push(&rollup->days, int64_t) = day;
-            covered = dk_span_of(&calendar->rules, rollup->grain, day).last;
-        }
-    }
-}
-
 static bool claims(const DkOptions *options, const char *group, bool is_first_run)
 {
     if (g_str_equal(group, "fiscal"))
@@ -233,6 +208,32 @@ static bool bind_table(Table *table, const DkCalendar *calendar, const DkOptions
                              error);
 }
 
+static bool is_own(const Table *table)
+{
+    return dk_state_get(table->target->state, "created", NULL) != NULL;
+}
+
+/* Longer spans are written first and pruned last, for the foreign keys that users add. */
+static bool load_tables(Table *tables, size_t count, const DkCalendarRules *rules, GError **error)
+{
+    Table *by_grain[DK_GRAINS] = {0};
+    for (size_t i = 0; i < count; i++)
+        by_grain[tables[i].grain] = &tables[i];
+    for (int grain = DK_GRAINS - 1; grain >= 0; grain--) {
+        if (by_grain[grain] && !dk_loader_run(by_grain[grain]->target, DK_LOAD_UPSERT, true, error))
+            return false;
+    }
+    /* Only of its own table does dimkit know every day. */
+    bool knows_days = is_own(tables) && !tables->target->created;
+    for (DkGrain grain = DK_GRAIN_WEEK; knows_days && grain < DK_GRAINS; grain++) {
+        const Table *rollup = by_grain[grain];
+        if (rollup && is_own(rollup) &&
+            !dk_rollup_prune(rollup->target, rules, grain, &rollup->days, error))
+            return false;
+    }
+    return true;
+}
+
 static bool fill_tables(DkStep *step, Table *tables, DkCalendar *calendar,
                         const DkOptions *no_options, GError **error)
 {
@@ -251,22 +252,18 @@ static bool fill_tables(DkStep *step, Table *tables, DkCalendar *calendar,
                           days[dk_buffer_count(&tables->days, int64_t) - 1], error))
         return false;
     dk_offers_choose(step->options, dk_date_columns, &tables->chosen);
-    for (size_t i = 1; i < count; i++)
-        plan_rollup(&tables[i], tables, calendar);
+    for (Table *rollup = tables + 1; rollup < tables + count; rollup++) {
+        dk_rollup_choose(step->options, &calendar->rules, rollup->grain, &tables->chosen,
+                         &rollup->chosen);
+        dk_rollup_pick_days(&calendar->rules, rollup->grain, &tables->days, &rollup->days);
+    }
     for (size_t i = 0; i < count; i++) {
         if (!bind_table(&tables[i], calendar, no_options, error))
             return false;
     }
-    /* Only now, since on some databases creating a table commits the rows before it. Longer spans
-     * go first, for the foreign keys that users add. */
-    for (int grain = DK_GRAINS - 1; grain >= 0; grain--) {
-        for (size_t i = 0; i < count; i++) {
-            if ((int)tables[i].grain == grain &&
-                !dk_loader_run(tables[i].target, DK_LOAD_UPSERT, true, error))
-                return false;
-        }
-    }
-    return remember_rules(tables->target, error);
+    /* Only now, since on some databases creating a table commits the rows before it. */
+    return load_tables(tables, count, &calendar->rules, error) &&
+           remember_rules(tables->target, error);
 }
 
 static bool fill(void *context, GError **error)

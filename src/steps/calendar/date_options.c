@@ -180,6 +180,10 @@ static bool check_region(const char *code, int64_t first, int64_t last, GError *
 bool dk_calendar_check(const DkOptions *options, int64_t first, int64_t last, GError **error)
 {
     for (const char *const *item = dk_option_list(options, "holidays"); item && *item; item++) {
+        /* It might hold a password, which the record of the run would keep. */
+        if (dk_url_is_connection(*item) || strstr(*item, "://"))
+            return dk_options_refuse(options, "holidays", error,
+                                     "--holidays takes codes and files, and no URL or connection");
         if (dk_region_is_code(*item) && !check_region(*item, first, last, error)) {
             dk_fail_within(error, "--holidays: ");
             return dk_options_locate(options, "holidays", error);

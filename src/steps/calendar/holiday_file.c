@@ -17,7 +17,8 @@ static const char *const role_names[ROLES][6] = {
     [NAME] = {"name", "holiday_name", "holiday", "title", "description"},
     [ACTION] = {"action"},
 };
-static const char *const remarks[] = {"note", "notes", "comment", "weekday", NULL};
+static const char *const remarks[] = {"note",   "notes",   "comment", "comments",
+                                      "remark", "remarks", "weekday", NULL};
 static const char *const actions[] = {"add", "remove", "work", NULL};
 
 static DkOptions *reading_options(const DkOptions *step_options, const char *path)

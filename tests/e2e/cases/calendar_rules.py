@@ -186,6 +186,7 @@ def wrong_rules_are_refused(w):
         "--columns month_nme": "month_name",
         "--ignore day_id": "key",
         "--rename month=m": "no column",
+        "--holidays sqlite:a.db": "no URL",
         "--rollups decade": "fiscal_year",
         "--rollups month=dim_date": "twice",
     }.items():
