@@ -211,6 +211,9 @@ static void defer(DkDb *db, DkChangeSet *changes)
 {
     Deferred *deferred = start_writing((DkTrino *)db, changes->table);
     if (changes->rows) {
+        /* The rows that it replaces must not go in a statement of their own. */
+        if (changes->replaced)
+            g_clear_pointer(&deferred->sent.replaced, g_free);
         deferred->held = *changes;
         deferred->held.table = &deferred->table;
         *changes = (DkChangeSet){0};

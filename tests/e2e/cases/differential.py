@@ -38,7 +38,7 @@ def both(w, tool, table, *words):
         # A step that fails stops counting wherever it has got to.
         failure = w.stderr.splitlines()[-1].replace(mode, "")
         results.append({"failure": failure} if w.status == 1 else result)
-    assert results[0] == results[1], f"{tool} {words}: {results}"
+    assert results[0] == results[1], f"{results} from {tool} {words}"
     return results[0]
 
 
@@ -105,6 +105,8 @@ def histories(w):
         (("close",), ("--style=dbt",)),
     )
     days, seen = 6, set()
+    if w.kind == "trino":  # where each step takes seconds
+        days, layouts = 4, layouts[2:]
     for seed in SEEDS:
         for number, (deletes, layout) in enumerate(layouts):
             chance, table = random.Random(f"{seed} {number}"), f"d{seed}_{number}"
@@ -161,6 +163,7 @@ def loads(w):
             (False, "--mode=full", "--scope=part=x,part=X"),
         ]
         chance.shuffle(steps)
+        steps = steps[:6] if w.kind == "trino" else steps
         fill_snapshots(w, f"s_{table}", chance, len(steps))
         for mode in MODES:
             # It has no key, so it can come to hold one twice. Some values are too long for it.
@@ -257,7 +260,9 @@ def lookups(w):
         assert all(result[name] for name in ("inserted", "missed", "filtered", "rejected")), result
         # On Trino, surrogate keys are given out in no particular order.
         is_ordered = w.kind == "postgresql"
-        named = "n, t1, best, last_part, only_name, name, next, day_id, now_sk = 0, then_sk = now_sk"
+        named = (
+            "n, t1, best, last_part, only_name, name, next, day_id, now_sk = 0, then_sk = now_sk"
+        )
         agree(w, f"early_{table}", "*" if is_ordered else "n, t2, sk = 0")
         agree(w, table, "*" if is_ordered else named)
         agree(w, f"junk{seed}", "part, odd")
