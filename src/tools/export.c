@@ -15,7 +15,7 @@ static const DkOptionGroup own_options = {
          "columns",
          .required = true},
         {"dialect", DK_OPTION_TEXT, "sqlite|postgresql|mariadb|mysql|sqlserver|oracle|trino|ansi",
-         .help = "the database: needed for ddl; for the others it sets the case of names"},
+         .help = "the database: needed for ddl and mondrian; for dbt it sets the case of names"},
         {"name", DK_OPTION_TEXT, "NAME", "of the dbt source or the Mondrian schema",
          .fallback = "warehouse"},
         {"only", DK_OPTION_LIST, "STEPS", .help = "export just these steps or sub-jobs, by name"},
@@ -52,8 +52,11 @@ static DkExit describe_job(const DkOptions *options, const char *path, GString *
 
 static bool validate(const DkOptions *options, const char *job, GError **error)
 {
-    if (dk_option_is(options, "format", "ddl") && !dk_option_given(options, "dialect"))
-        return dk_usage(error, "--format ddl needs a --dialect: %s",
+    bool needs_dialect =
+        dk_option_is(options, "format", "ddl") || dk_option_is(options, "format", "mondrian");
+    if (needs_dialect && !dk_option_given(options, "dialect"))
+        return dk_usage(error, "--format %s needs a --dialect: %s",
+                        dk_option_text(options, "format"),
                         dk_options_find(options, "dialect")->argument);
     return !dk_platform_same_file(job, dk_option_text(options, "output")) ||
            dk_usage(error, "--output would overwrite the job, %s", job);

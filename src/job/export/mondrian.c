@@ -56,17 +56,39 @@ static void open_hierarchy(const Writer *writer, const char *name)
     put_table(writer, "      ");
 }
 
-/* The caller closes the element. */
-static void open_level(const Writer *writer, const char *name, int column)
+/* Ends the open tag of `element` with its column, and closes it. */
+static void close_with_column(const Writer *writer, const char *element, const char *expression,
+                              int index)
+{
+    const DkDialect *dialect = writer->model->dialect;
+    const DkColumn *column = column_at(writer, index);
+    if (dialect != &dk_sqlite_dialect || column->type.kind != DK_DECIMAL) {
+        put_column(writer, "column", index);
+        put(writer, "/>\n");
+        return;
+    }
+    /* Mondrian takes a result's type from its first row. In SQLite that may hold an integer, and
+     * the fractions of the other rows would be cut off. */
+    g_autofree char *table = dk_plan_name(writer->model, writer->plan);
+    g_autofree char *sql = dk_sql_table_name(dialect, table, column->name);
+    put(writer, "><%s><SQL dialect=\"generic\">%s * 1.0</SQL></%s></%s>\n", expression, sql,
+        expression, element);
+}
+
+static void open_level(const Writer *writer, const char *name, int column, bool is_unique)
 {
     static const char *const types[DK_ANY + 1] = {
         [DK_INTEGER] = "Integer", [DK_DECIMAL] = "Numeric",     [DK_FLOAT] = "Numeric",
         [DK_BOOLEAN] = "Boolean", [DK_TIMESTAMP] = "Timestamp", [DK_INSTANT] = "Timestamp",
         [DK_DATE] = "Date"};
     const char *type = types[column_at(writer, column)->type.kind];
-    put(writer, "      <Level name=\"%s\"", name);
-    put_column(writer, "column", column);
-    put(writer, " type=\"%s\"", type ? type : "String");
+    put(writer, "      <Level name=\"%s\" type=\"%s\" uniqueMembers=\"%s\"", name,
+        type ? type : "String", is_unique ? "true" : "false");
+}
+
+static void close_level(const Writer *writer, int column)
+{
+    close_with_column(writer, "Level", "KeyExpression", column);
 }
 
 typedef struct {
@@ -135,10 +157,11 @@ static void put_hierarchy(const Writer *writer, const Hierarchy *hierarchy)
         int label = find_offered(writer, level->label);
         if (key < 0)
             continue;
-        open_level(writer, level->name, key);
+        open_level(writer, level->name, key, true);
         if (label >= 0)
             put_column(writer, "nameColumn", label);
-        put(writer, " uniqueMembers=\"true\" levelType=\"%s\"/>\n", level->type);
+        put(writer, " levelType=\"%s\"", level->type);
+        close_level(writer, key);
     }
     put(writer, "    </Hierarchy>\n");
 }
@@ -164,8 +187,8 @@ static void put_attributes(const Writer *writer)
     open_hierarchy(writer, NULL);
     for (int i = 0; i < (int)plan->design.columns.count; i++) {
         if (key ? dk_names_contain(key, column_at(writer, i)->name) : i == dk_plan_key(plan)) {
-            open_level(writer, column_at(writer, i)->name, i);
-            put(writer, "/>\n");
+            open_level(writer, column_at(writer, i)->name, i, false);
+            close_level(writer, i);
         }
     }
     put(writer, "    </Hierarchy>\n");
@@ -175,8 +198,9 @@ static void put_attributes(const Writer *writer)
             dk_schema_find(&history.columns, name) >= 0)
             continue;
         open_hierarchy(writer, name);
-        open_level(writer, name, i);
-        put(writer, " uniqueMembers=\"true\"/>\n    </Hierarchy>\n");
+        open_level(writer, name, i, true);
+        close_level(writer, i);
+        put(writer, "    </Hierarchy>\n");
     }
 }
 
@@ -226,6 +250,12 @@ static void put_usage(const Writer *writer, const GArray *references, const DkRe
     put(writer, "/>\n");
 }
 
+static void put_measure(const Writer *writer, int column)
+{
+    put(writer, "    <Measure name=\"%s\" aggregator=\"sum\"", column_at(writer, column)->name);
+    close_with_column(writer, "Measure", "MeasureExpression", column);
+}
+
 static void put_cube(const Writer *writer, const GArray *references)
 {
     g_autofree char *title = title_of(writer->plan);
@@ -234,11 +264,8 @@ static void put_cube(const Writer *writer, const GArray *references)
     for (size_t i = 0; i < references->len; i++)
         put_usage(writer, references, &g_array_index(references, DkReference, i));
     for (int i = 0; i < (int)writer->plan->design.columns.count; i++) {
-        if (!is_measure(writer, references, i))
-            continue;
-        put(writer, "    <Measure name=\"%s\"", column_at(writer, i)->name);
-        put_column(writer, "column", i);
-        put(writer, " aggregator=\"sum\"/>\n");
+        if (is_measure(writer, references, i))
+            put_measure(writer, i);
     }
     put(writer, "    <Measure name=\"Row count\" aggregator=\"count\"/>\n  </Cube>\n");
 }
