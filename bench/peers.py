@@ -29,11 +29,17 @@ def transaction(kind: str, body: str) -> str:
     return f"{tuning[kind]}\nbegin;\n{body}\ncommit;\n"
 
 
+def copy(kind: str, file: str, table: str, options: str = "") -> str:
+    if kind == "sqlite":
+        return f"\n.import --csv --skip 1 {file} {table}\n"
+    return f"\n\\copy {table} from '{file}' (format csv, header{options})\n"
+
+
 def bulk(kind: str, file: str, table: str) -> str:
-    return {
-        "sqlite": f"\n.import --csv --skip 1 {file} {table}\nupdate {table} set segment = null where segment = '';",
-        "postgresql": f"\n\\copy {table} from '{file}' (format csv, header, force_null (segment))\n",
-    }[kind]
+    """The same for customers, whose empty segment is NULL."""
+    if kind == "sqlite":
+        return f"{copy(kind, file, table)}update {table} set segment = null where segment = '';"
+    return copy(kind, file, table, ", force_null (segment)")
 
 
 def stage(kind: str, file: str, key_type: str) -> str:
@@ -103,17 +109,21 @@ def full_load(kind: str) -> str:
     return transaction(kind, empty + bulk(kind, "day1.csv", "customer"))
 
 
-def upsert(kind: str, key_type: str) -> str:
-    assign = ", ".join(f"{c} = s.{c}" for c in ATTRIBUTES)
+def merge(kind: str, key: list[str], others: list[str]) -> str:
+    assign = ", ".join(f"{c} = s.{c}" for c in others)
     if kind == "sqlite":
-        changed = differs(kind, ATTRIBUTES).replace("s.", "excluded.")
-        merge = f"""insert into customer as d select * from stage where true on conflict (customer_id)
+        changed = differs(kind, others).replace("s.", "excluded.")
+        return f"""insert into customer as d select * from stage where true on conflict ({', '.join(key)})
           do update set {assign.replace('s.', 'excluded.')} where {changed};"""
-    else:
-        merge = f"""merge into customer d using stage s on d.customer_id = s.customer_id
-          when matched and ({differs(kind, ATTRIBUTES)}) then update set {assign}
-          when not matched then insert values ({', '.join('s.' + c for c in COLUMNS)});"""
-    return transaction(kind, stage(kind, "day2.csv", key_type) + merge)
+    return f"""merge into customer d using stage s on {' and '.join(f'd.{c} = s.{c}' for c in key)}
+      when matched and ({differs(kind, others)}) then update set {assign}
+      when not matched then insert values ({', '.join('s.' + c for c in key + others)});"""
+
+
+def upsert(kind: str, key_type: str) -> str:
+    return transaction(
+        kind, stage(kind, "day2.csv", key_type) + merge(kind, ["customer_id"], ATTRIBUTES)
+    )
 
 
 def transformation_tables(kind: str) -> str:

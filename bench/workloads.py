@@ -15,6 +15,8 @@ from warehouses import Postgres, Sqlite, call
 Database = Sqlite | Postgres
 Job = tuple[list[str], str | None]  # a command and its standard input
 Plan = Callable[[Database], Job]
+# What prepares the database and what is timed, for dimkit and for SQL; and a query that both answer.
+Contest = tuple[tuple[Plan | None, Plan], tuple[Plan | None, Plan], str]
 Cost = tuple[float, int]  # seconds, and peak megabytes
 Contenders = Iterator[tuple[str, Callable[[], tuple[Cost, object]]]]
 
@@ -33,6 +35,7 @@ GOALS = {
     "delta": 5,
     "lookup": 3,
 }
+REJECTS = 3  # dimkit's exit status
 SQLITE = "/usr/bin/sqlite3"  # the same library version that dimkit links
 SERVER = ("shared_buffers=2GB", "max_wal_size=16GB", "checkpoint_timeout=1h", "autovacuum=off")
 CHECKSUM = (
@@ -70,7 +73,9 @@ class Bench:
         path = self.folder / f"{name}.db"
         for old in self.folder.glob(f"{name}.db*"):
             old.unlink()
-        path.write_bytes((self.folder / f"{template}.db").read_bytes() if template else b"")
+        path.touch()
+        if template:
+            shutil.copyfile(self.folder / f"{template}.db", path)
         return Sqlite(path)
 
     def dimkit(self, *words: str) -> Job:
@@ -84,7 +89,12 @@ class Bench:
         peak = self.folder / "peak"
         subprocess.run(["sync"], check=True)
         start = time.perf_counter()
-        call(["/usr/bin/time", "-f", "%M", "-o", peak, *command], input=text or "", cwd=self.folder)
+        timed = ["/usr/bin/time", "-qf", "%M", "-o", str(peak), *command]
+        done = subprocess.run(
+            timed, input=text or "", cwd=self.folder, capture_output=True, text=True
+        )
+        if done.returncode not in ((0, REJECTS) if command[0] == self.options.dimkit else (0,)):
+            raise RuntimeError(f"{command[0]} failed: {done.stderr.strip()[-600:]}")
         return time.perf_counter() - start, int(peak.read_text()) // 1024
 
     def scd(self, db: Database, day: int) -> Job:
@@ -134,12 +144,11 @@ class Bench:
             + "analyze;",
         )
 
-    def table_contenders(self, job: str, kind: str) -> Contenders:
-        """Each contender is (prepare, run); both map a database to a command."""
+    def sql(self, text: str) -> Plan:
+        return lambda db: self.script(db, text)
 
-        def sql(text: str) -> Plan:
-            return lambda db: self.script(db, text)
-
+    def contest(self, job: str, kind: str) -> Contest:
+        sql = self.sql
         table, initial = peers.plain_table(self.key_type), peers.scd_initial(kind, self.key_type)
         loaded = sql(table + peers.full_load(kind) + "analyze;")
         grains = [word for name, period in peers.GRAINS.items() for word in (f"--{name}", period)]
@@ -147,7 +156,7 @@ class Bench:
         pairs = " union all ".join(
             f"select count(*), sum({n}_day_id) from {n}_day" for n in peers.GRAINS
         )
-        plans: dict[str, tuple[tuple[Plan | None, Plan], tuple[Plan | None, Plan], str]] = {
+        plans: dict[str, Contest] = {
             "scd-initial": ((None, lambda db: self.scd(db, 1)), (None, sql(initial)), HISTORY),
             "scd-refresh": (
                 (lambda db: self.scd(db, 1), lambda db: self.scd(db, 2)),
@@ -182,7 +191,10 @@ class Bench:
                 pairs,
             ),
         }
-        ours, theirs, check = plans[job]
+        return plans[job]
+
+    def table_contenders(self, job: str, kind: str) -> Contenders:
+        ours, theirs, check = self.contest(job, kind)
         for name, (prepare, run) in (("dimkit", ours), ("sql", theirs)):
             if name == "dimkit" and not self.options.dimkit:
                 continue
@@ -273,7 +285,7 @@ class Bench:
             if name != "dimkit" or self.options.dimkit:
                 yield name, attempt
 
-    def workload(self, name: str) -> tuple[bool, str]:
+    def workload(self, name: str, goal: float) -> tuple[bool, str]:
         job, _, kind = name.rpartition("-")
         contenders = dict(self.table_contenders(job, kind) if job else self.file_contenders(name))
         costs: dict[str, list[Cost]] = {who: [] for who in contenders}
@@ -285,8 +297,8 @@ class Bench:
         if len({str(result) for result in results.values() if result is not None}) > 1:
             raise RuntimeError(f"results differ: {results}")
         seconds = {who: statistics.median(s for s, _ in runs) for who, runs in costs.items()}
-        figures = ", ".join(f"{who} {seconds[who]:.2f} s {costs[who][0][1]} MB" for who in costs)
+        figures = ", ".join(f"{who} {seconds[who]:.3g} s {costs[who][0][1]} MB" for who in costs)
         if not self.options.dimkit:
             return True, figures
         ratio = min(s for who, s in seconds.items() if who != "dimkit") / seconds["dimkit"]
-        return ratio >= GOALS[name], f"{ratio:.2f}x (goal {GOALS[name]}x): {figures}"
+        return ratio >= goal, f"{ratio:.2f}x (goal {goal}x): {figures}"
