@@ -133,8 +133,10 @@ SELECT set_config('maintenance_work_mem', greatest(setting::int, 256 * 1024) || 
 FROM pg_settings WHERE name = 'maintenance_work_mem'
 
 -- name: analyze
--- Enough for joins in the steps that follow. Autovacuum does the other columns.
-ANALYZE {table} ({columns})
+-- Enough for joins in the steps that follow. Autovacuum does the rest, from a full sample.
+SET LOCAL default_statistics_target = 10;
+ANALYZE {table} ({columns});
+SET LOCAL default_statistics_target = DEFAULT
 
 -- name: equals_text
 {column} = {value} AND {column}::text COLLATE "C" = {value}
@@ -206,3 +208,43 @@ ANALYZE {table} ({columns})
 
 -- name: index_lines
 CREATE INDEX ON {table} (dk_line)
+
+-- name: screens
+-- For each constraint: what is true of a row `s` that breaks it, its columns, and its kind.
+-- OFFSET keeps the planner from hashing a whole table for each batch.
+SELECT CASE k.kind
+    WHEN 'c' THEN format('(%s) IS FALSE', k.expression)
+    WHEN 'f' THEN format('ROW(%s) IS NOT NULL AND NOT EXISTS (SELECT FROM %s p WHERE %s OFFSET 0)',
+      c.own, k.other::regclass, c.matching)
+    ELSE format('ROW(%1$s) IS NOT NULL AND (EXISTS (SELECT FROM %2$s p WHERE %3$s OFFSET 0)'
+      ' OR row_number() OVER (PARTITION BY %1$s ORDER BY dimkit_place) > 1)',
+      c.own, k.other::regclass, c.matching) END,
+  c.names, k.kind
+FROM (
+  SELECT contype::text, pg_get_expr(conbin, conrelid), conkey, confrelid, confkey FROM pg_constraint
+  WHERE conrelid = {'table'}::regclass AND contype IN ('c', 'f') AND confrelid <> conrelid
+    AND conparentid = 0
+  UNION ALL
+  SELECT 'u', NULL, keys, indrelid, keys
+  FROM pg_index, LATERAL (SELECT ARRAY(SELECT unnest(indkey) LIMIT indnkeyatts)) i (keys)
+  WHERE indrelid = {'table'}::regclass AND indisunique AND indpred IS NULL AND indexprs IS NULL
+) k (kind, expression, own_key, other, other_key)
+CROSS JOIN LATERAL (
+  SELECT string_agg(format('s.%I', a.attname), ', ') AS own,
+    string_agg(a.attname, E'\n') AS names,
+    string_agg(format('p.%I = s.%I', coalesce(b.attname, a.attname), a.attname), ' AND ') AS matching
+  FROM unnest(k.own_key, k.other_key) AS pair (own, other)
+  JOIN pg_attribute a ON a.attrelid = {'table'}::regclass AND a.attnum = pair.own
+  LEFT JOIN pg_attribute b ON b.attrelid = k.other AND b.attnum = pair.other) c
+
+-- name: screen
+SELECT dimkit_place FROM (SELECT dimkit_place, {test} AS breaks FROM (SELECT {values}) s) tested
+WHERE breaks
+
+-- name: estimate_rows
+SELECT greatest(reltuples, 0)::bigint FROM pg_class WHERE oid = {'table'}::regclass
+
+-- name: create_updated_table
+-- A row that is updated within its page needs no new index entries.
+CREATE TABLE {table} ({body}
+) WITH (fillfactor = 92)

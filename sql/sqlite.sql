@@ -86,8 +86,11 @@ NOT ({column} < {day} AND {column} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-*')
 quote({column})
 
 -- name: middle
--- The row address that halves a large table. With a rollback journal, this reader's lock keeps out
--- every commit, so a second connection sees the same rows. In WAL mode it would not.
+-- The row address that halves a large table.
 SELECT low / 2 + high / 2
 FROM (SELECT (SELECT min({address}) FROM {table}) AS low, (SELECT max({address}) FROM {table}) AS high)
-WHERE high - 50000 > low AND (SELECT journal_mode FROM pragma_journal_mode) <> 'wal'
+WHERE high - 50000 > low AND low >= 0
+
+-- name: estimate_rows
+-- This reads only the pages of the smallest index.
+SELECT count(*) FROM {table}

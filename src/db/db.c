@@ -20,6 +20,8 @@ void dk_db_close(DkDb *db)
         return;
     db->driver->close(db);
     g_clear_pointer(&db->work_tables, g_ptr_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(db->savepoint_statements); i++)
+        g_clear_pointer(&db->savepoint_statements[i], g_array_unref);
     g_free(db->label);
     g_free(db->identity);
     g_free(db->refused_column);
@@ -101,15 +103,20 @@ bool dk_db_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t co
                    shape->table->label, affected, count);
 }
 
-bool dk_db_execute(DkDb *db, const char *script, GError **error)
+static bool execute_all(DkDb *db, const GArray *statements, GError **error)
 {
-    g_autoptr(GArray) statements = dk_script_split(db->dialect, script ? script : "");
     for (size_t i = 0; i < statements->len; i++) {
         if (!dk_db_query(db, &(DkQuery){.sql = g_array_index(statements, DkStatement, i).sql},
                          error))
             return false;
     }
     return true;
+}
+
+bool dk_db_execute(DkDb *db, const char *script, GError **error)
+{
+    g_autoptr(GArray) statements = dk_script_split(db->dialect, script ? script : "");
+    return execute_all(db, statements, error);
 }
 
 bool dk_db_run(DkDb *db, GError **error, const char *section, ...)
@@ -242,8 +249,8 @@ bool dk_db_commit(DkDb *db, GError **error)
     if (db->driver->is_connected(db))
         return dk_fail(error, "the commit was refused: %s", cause->message);
     return dk_fail_as(error, DK_ERROR_OUTCOME_UNKNOWN,
-                      "the connection broke during the commit, so its outcome is unknown; the "
-                      "step is done if dimkit_runs lists it (%s)",
+                      "the connection broke during the commit, so its outcome is unknown; a "
+                      "load is done if dimkit_runs lists it (%s)",
                       cause->message);
 }
 
@@ -272,23 +279,40 @@ static bool attempt_without_savepoint(DkDbWork work, void *context, GError **err
                    cause->message);
 }
 
+typedef enum {
+    SET,
+    RELEASE,
+    UNDO,
+} SavepointAction;
+
+/* Finding refused rows takes very many of these, so their SQL is looked up once. */
+static bool run_savepoint(DkDb *db, SavepointAction action, GError **error)
+{
+    static const char *const sections[] = {"savepoint", "release", "undo"};
+    if (!db->savepoint_statements[action]) {
+        g_autofree char *script = dk_sql_section(db->dialect, sections[action], NULL);
+        db->savepoint_statements[action] = dk_script_split(db->dialect, script ? script : "");
+    }
+    return execute_all(db, db->savepoint_statements[action], error);
+}
+
 bool dk_db_attempt(DkDb *db, DkDbWork work, void *context, GError **error)
 {
     if (db->lacks_savepoints)
         return attempt_without_savepoint(work, context, error);
     bool was_broken = has_deferred_violations(db);
-    if (!dk_db_run(db, error, "savepoint", NULL))
+    if (!run_savepoint(db, SET, error))
         return false;
     g_autoptr(GError) cause = NULL;
     if (work(context, &cause) && !was_broken && has_deferred_violations(db))
         dk_fail_as(&cause, DK_ERROR_ROW_REFERENCE, "FOREIGN KEY constraint failed");
     if (!cause)
-        return dk_db_run(db, error, "release", NULL);
+        return run_savepoint(db, RELEASE, error);
     if (!dk_error_is_about_a_row(cause))
         return dk_fail_with(error, &cause);
     if (!db->driver->in_transaction(db))
         return dk_fail(error, "the database ended the transaction: %s", cause->message);
-    return dk_db_run(db, error, "undo", NULL) && dk_fail_with(error, &cause);
+    return run_savepoint(db, UNDO, error) && dk_fail_with(error, &cause);
 }
 
 DkErrorCode dk_sqlstate_classify(const char *state)

@@ -136,8 +136,13 @@ char *dk_table_define(DkDb *db, DkTable *table, const DkTableDesign *design, GEr
     plan_analysis(db, table, design);
     bool all_key =
         design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
-    return dk_sql_section(db->dialect, all_key ? "create_key_table" : "create_table", "table",
-                          table->sql, "body", body->str, NULL);
+    char *sql = design->is_often_updated
+                    ? dk_sql_section(db->dialect, "create_updated_table", "table", table->sql,
+                                     "body", body->str, NULL)
+                    : NULL;
+    return sql ? sql
+               : dk_sql_section(db->dialect, all_key ? "create_key_table" : "create_table", "table",
+                                table->sql, "body", body->str, NULL);
 }
 
 bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,

@@ -8,6 +8,7 @@ typedef struct {
     DkIndexes primary_key;
     DkIndexes unique_index;
     DkIndexes plain_index;
+    bool is_often_updated;
 } DkTableDesign;
 
 void dk_table_design_clear(DkTableDesign *design);

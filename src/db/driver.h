@@ -61,6 +61,7 @@ typedef struct {
     size_t wanted_count;
     DkRowHandler on_row;
     void *context;
+    bool has_true_types; /* each selected column's type is what the database has for it */
 } DkScan;
 
 /* In the order in which they are applied. */
@@ -96,6 +97,10 @@ typedef struct {
     bool (*scan)(DkDb *db, const DkScan *scan, GError **error);
     bool (*write)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                   int64_t *affected, GError **error);
+    /* Lists the rows that such a write is likely to have refused, with one of the error codes that
+     * `refusals` has a bit for. Optional. */
+    bool (*screen)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
+                   unsigned refusals, DkIndexes *suspects, GError **error);
     /* Runs before the dialect's SQL for beginning a transaction. Optional. */
     bool (*before_transaction)(DkDb *db, GError **error);
     /* Commits or rolls back. Optional: without it, the dialect's SQL does. */
@@ -108,11 +113,13 @@ typedef struct {
      * and gives the database's own name for a type. Optional. */
     GPtrArray *(*catalogue)(DkDb *db, const DkTable *table, const char *section, GError **error);
     char *(*spell_type)(DkDb *db, const DkType *type, GError **error);
-    /* A second connection to the same database, for another thread; or NULL. Optional. */
+    /* A second connection for another thread, which sees the rows that this one does for as long as
+     * that stays in its transaction and writes nothing; or NULL. Optional. */
     DkDb *(*open_twin)(DkDb *db);
     void (*close)(DkDb *db);
     const DkDeferral *deferral; /* or NULL */
     size_t batch_rows;          /* how many rows are worth one round of writes */
+    size_t attempt_rows; /* how many could be written in the time that a round takes with none */
 } DkDriver;
 
 /* The first member of each driver's connection. */
@@ -123,12 +130,14 @@ struct DkDb {
     char *identity;  /* the same, but equal from any working folder */
     char *cluster;   /* equal for connections whose SQL can name each other's catalogue, as */
     char *catalogue; /* this does; both NULL where there is no such thing */
-    GPtrArray *work_tables; /* that go when the transaction ends; or NULL */
-    bool lacks_unicode;     /* its character set cannot hold all text */
+    GPtrArray *work_tables;          /* that go when the transaction ends; or NULL */
+    bool lacks_unicode;              /* its character set cannot hold all text */
+    GArray *savepoint_statements[3]; /* to set, release and undo one; once they are needed */
     bool lacks_transactions;
     bool lacks_savepoints; /* so a row that it refuses fails the step */
     bool holds_turn;       /* has taken a lock that the section `unlock` frees */
     int64_t lock_patience; /* microseconds */
+    size_t memory;         /* that its caches may take; 0 for their defaults */
     int64_t rows_diverted; /* by triggers, of all that were written */
     char *refused_column;  /* what the last refusal of a row named, or NULL */
 };

@@ -76,8 +76,14 @@ static bool check_cascades(const DkTarget *target, DkScan scan, GError **error)
             continue; /* the dependants go too */
         g_autofree char *where = g_strdup_printf("%s AND (%s)", threat.cascade->condition,
                                                  narrowing ? narrowing : "1 = 1");
-        scan = (DkScan){table,  &one,   where, scan.match, scan.wanted, scan.wanted_count,
-                        refuse, &threat};
+        scan = (DkScan){table,
+                        &one,
+                        where,
+                        scan.match,
+                        scan.wanted,
+                        scan.wanted_count,
+                        .on_row = refuse,
+                        .context = &threat};
         if (!dk_db_scan(target->step->db, &scan, error))
             return false;
     }

@@ -13,16 +13,23 @@ DkMatcher *dk_matcher_new(size_t memory, int threads)
     matcher->memory = memory;
     matcher->threads = threads;
     matcher->incoming = dk_buckets_new(memory / 8);
-    matcher->stored = dk_buckets_new(memory / 8);
+    for (size_t i = 0; i < G_N_ELEMENTS(matcher->stored); i++)
+        matcher->stored[i].rows = dk_buckets_new(memory / 8);
     return matcher;
+}
+
+static void free_sides(DkMatcher *matcher)
+{
+    g_clear_pointer(&matcher->incoming, dk_buckets_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(matcher->stored); i++)
+        g_clear_pointer(&matcher->stored[i].rows, dk_buckets_free);
 }
 
 void dk_matcher_free(DkMatcher *matcher)
 {
     if (!matcher)
         return;
-    dk_buckets_free(matcher->incoming);
-    dk_buckets_free(matcher->stored);
+    free_sides(matcher);
     dk_links_clear(&matcher->changes);
     dk_links_clear(&matcher->missing);
     dk_links_clear(&matcher->leaders);
@@ -58,12 +65,14 @@ bool dk_matcher_resolve(DkMatcher *matcher, int64_t positions, DkDuplicates dupl
                         bool find_missing, GError **error)
 {
     extend_verdicts(matcher, (size_t)positions);
+    int64_t stored_count = matcher->stored[0].count + matcher->stored[1].count;
+    matcher->live_count = matcher->stored[0].live_count + matcher->stored[1].live_count;
     matcher->changes = dk_links_new(positions, matcher->memory / 32);
-    matcher->missing = dk_links_new(matcher->stored_count, matcher->memory / 32);
+    matcher->missing = dk_links_new(stored_count, matcher->memory / 32);
     matcher->leaders = dk_links_new(positions, matcher->memory / 32);
     DkResolution resolution = {matcher, duplicates, .find_missing = find_missing};
     g_mutex_init(&resolution.lock);
-    int64_t worthwhile = (positions + matcher->stored_count) / ROWS_WORTH_A_THREAD;
+    int64_t worthwhile = (positions + stored_count) / ROWS_WORTH_A_THREAD;
     int helpers = (int)CLAMP(worthwhile, 1, MIN(matcher->threads, MOST_THREADS)) - 1;
     GThread *threads[MOST_THREADS];
     for (int i = 0; i < helpers; i++)
@@ -72,7 +81,6 @@ bool dk_matcher_resolve(DkMatcher *matcher, int64_t positions, DkDuplicates dupl
     for (int i = 0; i < helpers; i++)
         g_thread_join(threads[i]);
     g_mutex_clear(&resolution.lock);
-    g_clear_pointer(&matcher->incoming, dk_buckets_free);
-    g_clear_pointer(&matcher->stored, dk_buckets_free);
+    free_sides(matcher);
     return !resolution.error || dk_fail_with(error, &resolution.error);
 }

@@ -28,7 +28,7 @@ typedef struct {
     DkFingerprint key;
     uint64_t compared;
     int64_t locator;       /* whatever finds the row again */
-    uint64_t ordinal : 56; /* in the order of arrival */
+    uint64_t ordinal : 56; /* in its part, in the order of arrival */
     uint64_t flags : 8;
 } DkStored;
 
@@ -49,16 +49,23 @@ typedef enum {
     DK_DUPLICATES_LAST,
 } DkDuplicates;
 
+/* Stored rows come in two parts, which two threads may fill. */
+typedef struct {
+    DkBuckets *rows;
+    int64_t count;
+    int64_t live_count; /* of those that are neither past nor spared */
+    char own_cache_line[64];
+} DkStoredPart;
+
 typedef struct {
     DkBuckets *incoming;
-    DkBuckets *stored;
-    int64_t stored_count;
-    int64_t live_count; /* stored rows that are neither past nor spared */
+    DkStoredPart stored[2];
     size_t memory;
     int threads;
     bool groups;    /* a key's rows are not repeats: the first is new, and leads the others */
     DkBuffer marks; /* holds the verdicts */
     /* The answer. */
+    int64_t live_count;
     DkLinks leaders; /* where rows are grouped: from each later row's position to the first's */
     int64_t last_leader;
     uint8_t *verdicts; /* for each source position */
@@ -83,14 +90,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkMatcher, dk_matcher_free)
  * The stored side may be all rows, or only those that probing for the incoming keys found. */
 bool dk_matcher_add_incoming(DkMatcher *matcher, const DkBuffer *rows, GError **error);
 
-static inline bool dk_matcher_add_stored(DkMatcher *matcher, DkFingerprint key, uint64_t compared,
+static inline bool dk_matcher_add_stored(DkStoredPart *part, DkFingerprint key, uint64_t compared,
                                          int64_t locator, unsigned flags, GError **error)
 {
-    DkStored *row =
-        dk_buckets_extend(matcher->stored, key.high % DK_BUCKET_COUNT, sizeof *row, error);
+    DkStored *row = dk_buckets_extend(part->rows, key.high % DK_BUCKET_COUNT, sizeof *row, error);
     if (row)
-        *row = (DkStored){key, compared, locator, (uint64_t)matcher->stored_count++, flags};
-    matcher->live_count += flags == 0;
+        *row = (DkStored){key, compared, locator, (uint64_t)part->count++, flags};
+    part->live_count += flags == 0;
     return row != NULL;
 }
 

@@ -17,19 +17,10 @@ void dk_policy_clear(DkPolicy *policy)
 static bool check_guards(const DkMerge *merge, bool remove_missing, GError **error)
 {
     const DkMatcher *matcher = merge->matcher;
-    const DkStep *step = merge->target->step;
-    int64_t good = step->counts[DK_COUNT_READ] - step->counts[DK_COUNT_REJECTED] -
-                   step->counts[DK_COUNT_FILTERED];
-    int64_t missing = remove_missing ? matcher->missing_count : 0;
-    int64_t lost = missing + matcher->removed_count;
-    if (merge->policy->guards_net_loss)
-        lost -= matcher->tally[DK_VERDICT_NEW];
-    if (merge->policy->unguarded)
-        return true;
-    /* --allow-empty has said that everything may go. */
-    if (good == 0)
-        return dk_guard_empty(merge->target, good, matcher->missing_count, error);
-    return dk_guard_deletes(merge->target, lost, matcher->live_count, error);
+    DkLosses losses = {matcher->missing_count, remove_missing, matcher->removed_count,
+                       merge->policy->guards_net_loss ? matcher->tally[DK_VERDICT_NEW] : 0,
+                       matcher->live_count};
+    return merge->policy->unguarded || dk_guard_losses(merge->target, &losses, error);
 }
 
 static bool decide(DkMerge *merge, bool *remove_missing, GError **error)
@@ -72,11 +63,9 @@ static bool run(DkMerge *merge, GError **error)
         return false;
     bool applied = policy->take_groups ? dk_merge_apply_groups(merge, error)
                                        : dk_merge_apply(merge, remove_missing, error);
-    DkRefusals *refusals = dk_writer_refusals(merge->writer);
-    for (int64_t i = 0; policy->on_refused && i < dk_refusals_count(refusals); i++)
-        policy->on_refused(policy->context, dk_refusals_position(refusals, i));
-    return dk_refusals_reject(refusals, target->feed, applied ? error : NULL) && applied &&
-           dk_target_finish(target, dk_writer_columns(merge->writer), error);
+    return dk_refusals_reject(dk_writer_refusals(merge->writer), target->feed, policy->on_refused,
+                              policy->context, applied ? error : NULL) &&
+           applied && dk_target_finish(target, dk_writer_columns(merge->writer), error);
 }
 
 bool dk_merge(DkTarget *target, const DkPolicy *policy, GError **error)

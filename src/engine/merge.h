@@ -45,7 +45,8 @@ typedef struct {
     const char *scope;   /* the live rows that can be missing; NULL is all */
     DkIndexes observed;
     void (*observe)(void *context, const DkValue *row);
-    /* Says, from the `observed` columns, that a live row counts as past after all. Optional. */
+    /* Says, from the `observed` columns, that a live row counts as past after all. Two threads may
+     * ask at once. Optional. */
     bool (*is_past)(void *context, const DkValue *row);
     /* Runs once the table has been read, before the guards. Optional. */
     bool (*check)(void *context, GError **error);
@@ -79,10 +80,21 @@ typedef struct {
     DkLocators locators;
     DkWriter *writer;
     bool has_untied_row;
+    bool probes_past; /* in place of scanning for all past rows */
 } DkMerge;
 
 /* Feeds both sides to the matcher, rejects the bad rows, and resolves. */
 bool dk_merge_compare(DkMerge *merge, GError **error);
+
+static inline DkSelection dk_merge_needs_work(const DkMerge *merge)
+{
+    return (DkSelection){merge->matcher->verdicts, merge->target->feed->row_count,
+                         1U << DK_VERDICT_NEW | 1U << DK_VERDICT_CHANGED |
+                             1U << DK_VERDICT_REMOVED};
+}
+
+/* Links the past rows of the members that need work. */
+bool dk_merge_probe_past(DkMerge *merge, GError **error);
 
 /* Finds out, from the keys alone, whether any is repeated. For a surveyed feed. */
 bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error);

@@ -133,9 +133,7 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
                    convert_batch,
                    take_changes,
                    .context = &applier};
-    DkSelection selection = {tally ? merge->matcher->verdicts : NULL, feed->row_count,
-                             1U << DK_VERDICT_NEW | 1U << DK_VERDICT_CHANGED |
-                                 1U << DK_VERDICT_REMOVED};
+    DkSelection selection = tally ? dk_merge_needs_work(merge) : (DkSelection){0};
     pass.selection = tally ? &selection : NULL;
     bool done =
         (!remove_missing || remove_missing_members(&applier, error)) &&

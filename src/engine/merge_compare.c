@@ -2,11 +2,13 @@
 #include "engine/merge.h"
 
 #include "base/log.h"
+#include "db/halves.h"
 #include "engine/probing.h"
 #include "engine/side.h"
 
 enum {
     SMALL_SOURCE_SIZE = 4 * 1024 * 1024,
+    ROW_PADDING = 9, /* for the scope, and so that two threads' rows share no cache line */
 };
 
 typedef struct {
@@ -34,6 +36,8 @@ typedef struct {
     int scope_slot; /* or -1 */
     unsigned flags;
     bool only_observed;
+    DkStoredPart *part;
+    GMutex *observing;
     GHashTable *probed; /* the locators that probing has found so far, or NULL */
 } TableSide;
 
@@ -47,8 +51,11 @@ static bool take_stored(void *context, DkValue *values, size_t width, GError **e
         return dk_fail(error, "abandoned");
     for (size_t i = 0; i < width; i++)
         side->row[side->slots.items[i]] = values[i];
-    if (side->flags & DK_STORED_PAST && policy->observe)
+    if (side->flags & DK_STORED_PAST && policy->observe) {
+        g_mutex_lock(side->observing);
         policy->observe(policy->context, side->row);
+        g_mutex_unlock(side->observing);
+    }
     if (side->only_observed ||
         (side->probed && !dk_probing_is_new(side->probed, locator, merge->locators.width)))
         return true;
@@ -58,11 +65,12 @@ static bool take_stored(void *context, DkValue *values, size_t width, GError **e
         flags = DK_STORED_PAST;
     if (side->scope_slot >= 0 && side->row[side->scope_slot].integer == 0)
         flags |= DK_STORED_SPARED;
-    if (merge->matcher->stored_count % 16384 == 0 && side->source->finished)
-        dk_progress("reading the table", merge->matcher->stored_count, 0);
+    if (side->part->count % 16384 == 0 && side->part == merge->matcher->stored &&
+        side->source->finished)
+        dk_progress("reading the table", side->part->count, 0);
     int64_t handle;
     return dk_locators_keep(&merge->locators, locator, &handle, error) &&
-           dk_matcher_add_stored(merge->matcher,
+           dk_matcher_add_stored(side->part,
                                  dk_fingerprint(side->row, &merge->target->key, merge->seed),
                                  compared, handle, flags, error);
 }
@@ -101,17 +109,57 @@ static bool scan_table(TableSide side, const char *where, const DkSchema *match,
         dk_schema_add(&side.select, "", (DkType){.kind = DK_INTEGER})->sql =
             g_strdup_printf("CASE WHEN %s THEN 1 ELSE 0 END", policy->scope);
     }
-    g_autofree DkValue *row = side.row = g_new0(DkValue, width + 1);
+    g_autofree DkValue *rows = side.row = g_new0(DkValue, 2 * (width + ROW_PADDING));
+    GMutex observing;
+    g_mutex_init(side.observing = &observing);
+    side.part = side.merge->matcher->stored;
     g_autoptr(GHashTable) probed = side.probed = match ? dk_probing_new_set() : NULL;
-    DkScan scan = {table, &side.select, where, match, .on_row = take_stored, .context = &side};
+    DkScan scan = {table,
+                   &side.select,
+                   where,
+                   match,
+                   .on_row = take_stored,
+                   .context = &side,
+                   .has_true_types = true};
     if (match) {
         scan.wanted = dk_buffer_items(&side.source->side.keys, DkValue);
         scan.wanted_count = dk_buffer_count(&side.source->side.keys, DkValue) / match->count;
     }
-    bool done = dk_db_scan(target->step->db, &scan, error);
+    TableSide second = side;
+    second.row += width + ROW_PADDING;
+    second.part++;
+    bool done =
+        dk_db_scan_in_halves(target->step->db, &scan, &second, target->step->run->threads, error);
+    g_mutex_clear(&observing);
     dk_schema_clear(&side.select);
     dk_indexes_clear(&side.slots);
     return done;
+}
+
+static bool can_probe(const DkTarget *target)
+{
+    for (size_t i = 0; i < target->key_fields.count; i++) {
+        const DkField *field = &target->feed->fields[target->key_fields.items[i]];
+        if (!field->required || !dk_probing_finds(target->step->db, &field->destination))
+            return false;
+    }
+    return true;
+}
+
+/* For once the live rows are known. */
+static bool prefers_probing_past(const DkMerge *merge, bool *prefers, GError **error)
+{
+    const DkTarget *target = merge->target;
+    const DkStoredPart *parts = merge->matcher->stored;
+    DkDb *db = target->step->db;
+    if (!merge->policy->past || merge->policy->take_groups || !can_probe(target))
+        return true;
+    g_autofree char *question =
+        dk_sql_section(db->dialect, "estimate_rows", "table", target->table->sql, NULL);
+    int64_t rows = 0;
+    return !question || (dk_db_integer(db, question, &rows, error) &&
+                         (rows <= 2 * (parts[0].count + parts[1].count) ||
+                          dk_table_is_indexed(db, target->table, &target->key, prefers, error)));
 }
 
 static bool read_table(DkMerge *merge, const SourceSide *source, bool probe, GError **error)
@@ -125,22 +173,21 @@ static bool read_table(DkMerge *merge, const SourceSide *source, bool probe, GEr
     TableSide past = {.merge = merge, .source = source, .flags = DK_STORED_PAST};
     if (!policy->take_groups && !scan_table(live, policy->live, probe ? &key : NULL, error))
         return false;
+    if (!probe && !prefers_probing_past(merge, &merge->probes_past, error))
+        return false;
     TableSide notable = {
         .merge = merge, .source = source, .flags = DK_STORED_PAST, .only_observed = true};
-    return (!policy->past || scan_table(past, policy->past, probe ? &key : NULL, error)) &&
-           (!probe || !policy->notable || scan_table(notable, policy->notable, NULL, error));
+    return (!policy->past || merge->probes_past ||
+            scan_table(past, policy->past, probe ? &key : NULL, error)) &&
+           (!(probe || merge->probes_past) || !policy->notable ||
+            scan_table(notable, policy->notable, NULL, error));
 }
 
 static bool may_probe(const DkMerge *merge)
 {
-    const DkTarget *target = merge->target;
-    const DkFeed *feed = target->feed;
-    for (size_t i = 0; i < target->key_fields.count; i++) {
-        const DkField *field = &feed->fields[target->key_fields.items[i]];
-        if (!field->required || !dk_probing_finds(target->step->db, &field->destination))
-            return false;
-    }
-    return !merge->policy->removes_missing && (feed->flag_slot < 0 || merge->policy->take_groups) &&
+    const DkFeed *feed = merge->target->feed;
+    return can_probe(merge->target) && !merge->policy->removes_missing &&
+           (feed->flag_slot < 0 || merge->policy->take_groups) &&
            feed->source->size <= SMALL_SOURCE_SIZE;
 }
 
@@ -190,5 +237,6 @@ bool dk_merge_compare(DkMerge *merge, GError **error)
         return dk_fail_with(error, &table_error);
     return dk_matcher_resolve(merge->matcher, source.side.rows,
                               (DkDuplicates)dk_option_choice(step->options, "duplicates"),
-                              merge->policy->removes_missing, error);
+                              merge->policy->removes_missing, error) &&
+           (!merge->probes_past || dk_merge_probe_past(merge, error));
 }

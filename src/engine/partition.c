@@ -41,6 +41,7 @@ typedef struct {
     size_t mask;
     DkBuffer member_of; /* uint32_t for each of the first rows, which saves a second search */
     size_t row;
+    int64_t first_ordinal; /* of the part being read; a delta has only the first */
     DkBuffer pending;
     DkMatcher sums; /* only its counts */
 } Partition;
@@ -237,7 +238,8 @@ static void link_row(Partition *partition, Member *member, const DkStored *row)
         partition->sums.removed_count +=
             member->verdict == DK_VERDICT_REMOVED && !(flags & DK_STORED_PAST);
     } else if (!member->mentioned && !flags && partition->resolution->find_missing) {
-        member->ordinal = member->ordinal < 0 ? (int64_t)row->ordinal : member->ordinal;
+        member->ordinal = member->ordinal < 0 ? partition->first_ordinal + (int64_t)row->ordinal
+                                              : member->ordinal;
         add_link(partition, &matcher->missing, member->ordinal, row->locator);
         partition->sums.missing_count++;
     } else {
@@ -259,21 +261,33 @@ static bool link_stored(void *context, const void *rows, size_t size, GError **e
     return flush_links(partition, LINKS_WORTH_A_LOCK, error);
 }
 
+static bool read_stored(Partition *partition, size_t number, DkBlockHandler on_block,
+                        GError **error)
+{
+    const DkStoredPart *parts = partition->matcher->stored;
+    partition->first_ordinal = 0;
+    if (!dk_buckets_read(parts[0].rows, number, on_block, partition, error))
+        return false;
+    partition->first_ordinal = parts[0].count;
+    return dk_buckets_read(parts[1].rows, number, on_block, partition, error);
+}
+
 static bool resolve(Partition *partition, size_t number, GError **error)
 {
     const DkMatcher *matcher = partition->matcher;
     size_t rows = dk_buckets_size(matcher->incoming, number) / sizeof(DkIncoming) +
-                  dk_buckets_size(matcher->stored, number) / sizeof(DkStored);
+                  (dk_buckets_size(matcher->stored[0].rows, number) +
+                   dk_buckets_size(matcher->stored[1].rows, number)) /
+                      sizeof(DkStored);
     partition->members.length = partition->row = 0;
     dk_buffer_reserve(&partition->member_of, MIN(rows, REMEMBERED_ROWS) * sizeof(uint32_t));
     make_slots(partition, MIN((size_t)4 << g_bit_storage(rows), MOST_FIRST_SLOTS));
     if (!dk_buckets_read(matcher->incoming, number, group_incoming, partition, error) ||
-        !dk_buckets_read(matcher->stored, number, group_stored, partition, error))
+        !read_stored(partition, number, group_stored, error))
         return false;
     partition->row = 0;
     return dk_buckets_read(matcher->incoming, number, judge_incoming, partition, error) &&
-           dk_buckets_read(matcher->stored, number, link_stored, partition, error) &&
-           flush_links(partition, 1, error);
+           read_stored(partition, number, link_stored, error) && flush_links(partition, 1, error);
 }
 
 static void add_sums(DkMatcher *matcher, const DkMatcher *sums)

@@ -1,7 +1,7 @@
 #include "engine/side.h"
 
-#include "base/log.h"
-#include "base/text.h"
+#include "engine/conflict.h"
+#include "engine/guards.h"
 #include "engine/survey.h"
 
 static void fingerprint_batch(const void *context, DkParcel *parcel)
@@ -42,7 +42,7 @@ static bool add_as_stored(DkMatcher *matcher, const DkBuffer *rows, GError **err
 {
     for (size_t i = 0; i < dk_buffer_count(rows, DkIncoming); i++) {
         const DkIncoming *row = dk_buffer_items(rows, DkIncoming) + i;
-        if (!dk_matcher_add_stored(matcher, row->key, row->compared, (int64_t)row->position,
+        if (!dk_matcher_add_stored(matcher->stored, row->key, row->compared, (int64_t)row->position,
                                    row->flags ? DK_STORED_SPARED : 0, error))
             return false;
     }
@@ -101,24 +101,6 @@ bool dk_side_read(DkSide *side, GError **error)
     return true;
 }
 
-static bool reject_conflict(const DkFeed *feed, const DkBatch *batch, size_t row, GError **error)
-{
-    g_autoptr(GString) message = g_string_new("the key ");
-    g_autoptr(GString) columns = g_string_new(NULL);
-    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
-        if (!field->is_key)
-            continue;
-        g_autofree char *value = dk_value_quote(dk_batch_row(batch, row) + field->cell);
-        g_autofree char *name = dk_name_normalize(field->name);
-        g_string_append_printf(message, "%s%s", columns->len ? ", " : "", value);
-        g_string_append_printf(columns, "%s%s", columns->len ? "," : "", name);
-    }
-    g_string_append(message,
-                    " is also on a row with other values; --duplicates first or last picks one");
-    return dk_reject(feed, batch, row, &(DkReason){"duplicate_key", columns->str, message->str},
-                     error);
-}
-
 typedef struct {
     const DkFeed *feed;
     DkSelection selection;
@@ -130,7 +112,7 @@ static bool reject_conflicts(void *context, DkParcel *parcel, GError **error)
     for (size_t row = 0; row < parcel->batch.rows; row++) {
         if (dk_selection_has(&conflicts->selection,
                              dk_batch_origin(&parcel->batch, row)->position) &&
-            !reject_conflict(conflicts->feed, &parcel->batch, row, error))
+            !dk_reject_conflict(conflicts->feed, &parcel->batch, row, error))
             return false;
     }
     return true;
@@ -151,14 +133,8 @@ bool dk_side_reject_conflicts(const DkFeed *feed, const uint8_t *verdicts, GErro
 
 bool dk_side_trusts_missing(const DkMatcher *matcher, bool has_untied_row, const char *label)
 {
-    if (matcher->missing_count == 0 || (!has_untied_row && !matcher->unconfirmed))
-        return true;
-    dk_log(DK_LOG_WARNING,
-           "%s: nothing is deleted: %s row%s seem%s to be gone, but a rejected row has no readable "
-           "key and could be one of them",
-           label, dk_count_text(matcher->missing_count).text, dk_plural(matcher->missing_count),
-           matcher->missing_count == 1 ? "s" : "");
-    return false;
+    return dk_guard_trusts_missing(matcher->missing_count, has_untied_row || matcher->unconfirmed,
+                                   label);
 }
 
 void dk_side_clear(DkSide *side)

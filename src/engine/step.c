@@ -59,6 +59,8 @@ DkDb *dk_step_reach(DkStep *step, const char *reference, DkAccess access, GError
     DkDb *db =
         dk_connections_get(step->run->connections, reference, options->folder, access, error);
     const char *patience = dk_option_text(options, "lock-timeout");
+    if (db)
+        db->memory = step->run->memory;
     if (db && patience)
         db->lock_patience = dk_read_duration(patience);
     /* Two names for one server may differ in their settings; two for one file cannot. */

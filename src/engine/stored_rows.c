@@ -93,9 +93,14 @@ bool dk_stored_rows_read(DkStoredRows *stored, DkArena *arena, GError **error)
         dk_buffer_append(&stored->wanted, row + table->columns.count,
                          table->locator.count * sizeof *row);
     }
-    DkScan scan = {
-        table, &stored->select, NULL,  &table->locator, dk_buffer_items(&stored->wanted, DkValue),
-        count, receive,         stored};
+    DkScan scan = {table,
+                   &stored->select,
+                   NULL,
+                   &table->locator,
+                   dk_buffer_items(&stored->wanted, DkValue),
+                   count,
+                   .on_row = receive,
+                   .context = stored};
     return dk_db_scan(target->step->db, &scan, error) &&
            (stored->received == count || dk_fail(error,
                                                  "rows of %s cannot be told apart, or moved while "

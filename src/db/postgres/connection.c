@@ -176,10 +176,12 @@ DkDb *dk_postgres_connect(const DkAddress *address, GError **error)
         .query = dk_postgres_query,
         .scan = dk_postgres_scan,
         .write = dk_postgres_write,
+        .screen = dk_postgres_screen,
         .in_transaction = in_transaction,
         .is_connected = is_connected,
         .close = close_connection,
         .batch_rows = 32768,
+        .attempt_rows = 128,
     };
     /* libpq's own complaint would quote the URL, password and all. */
     PQconninfoOption *parsed = PQconninfoParse(address->url, NULL);

@@ -7,6 +7,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
+enum {
+    DK_DAYS_TO_2000 = 10957, /* where binary dates count from */
+    DK_NUMERIC_NEGATIVE = 0x4000,
+};
+
 typedef struct {
     DkDb db;
     PGconn *handle;
@@ -35,6 +40,7 @@ void dk_postgres_abandon(DkPostgres *postgres);
 
 /* Adds one array parameter, of `count` values that `value_at` gives, and appends its SQL. */
 typedef const DkValue *(*DkValueAt)(const void *rows, size_t row, size_t column);
+const DkValue *dk_postgres_row_value(const void *rows, size_t row, size_t column);
 void dk_postgres_array(GString *sql, GPtrArray *parameters, const DkType *type, DkValueAt value_at,
                        const void *rows, size_t count, size_t column);
 
@@ -48,7 +54,16 @@ void dk_postgres_text_row(DkBuffer *out, const DkShape *shape, const DkValue *ro
 /* Splits a line of COPY's text format in place. */
 void dk_postgres_split_line(char *line, size_t length, DkValue *row, size_t width);
 
+/* Whether dimkit can read all of these in COPY's binary format. */
+bool dk_postgres_reads_binary(const DkSchema *columns);
+
+/* Splits a message of that format. False for the last, which holds no row. */
+bool dk_postgres_split_binary(const char *message, bool is_first, const DkSchema *columns,
+                              DkValue *row, DkArena *arena);
+
 bool dk_postgres_query(DkDb *db, DkQuery *query, GError **error);
 bool dk_postgres_scan(DkDb *db, const DkScan *scan, GError **error);
+bool dk_postgres_screen(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
+                        unsigned refusals, DkIndexes *suspects, GError **error);
 bool dk_postgres_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                        int64_t *affected, GError **error);

@@ -30,8 +30,8 @@ static bool describe(DkPostgres *postgres, const char *sql, DkSchema *columns, G
     return names != NULL;
 }
 
-static bool receive_copy(DkPostgres *postgres, size_t width, DkRowHandler on_row, void *context,
-                         GError **error)
+static bool receive_copy(DkPostgres *postgres, const DkSchema *columns, bool binary,
+                         DkRowHandler on_row, void *context, GError **error)
 {
     g_autoptr(PGresult) start = dk_postgres_result(postgres);
     if (PQresultStatus(start) != PGRES_COPY_OUT) {
@@ -39,8 +39,9 @@ static bool receive_copy(DkPostgres *postgres, size_t width, DkRowHandler on_row
         dk_postgres_receive(postgres, NULL, NULL, NULL, NULL);
         return false;
     }
-    g_autofree DkValue *row = g_new(DkValue, width);
-    for (;;) {
+    g_autofree DkValue *row = g_new(DkValue, columns->count);
+    g_auto(DkArena) arena = {0};
+    for (size_t messages = 0;;) {
         char *line;
         int length = PQgetCopyData(postgres->handle, &line, true);
         if (length == -1)
@@ -49,8 +50,13 @@ static bool receive_copy(DkPostgres *postgres, size_t width, DkRowHandler on_row
             return dk_postgres_fail(postgres, NULL, error);
         if (length == 0)
             continue;
-        dk_postgres_split_line(line, (size_t)length, row, width);
-        bool taken = on_row(context, row, width, error);
+        if (++messages % 64 == 0)
+            dk_arena_reset(&arena);
+        if (!binary)
+            dk_postgres_split_line(line, (size_t)length, row, columns->count);
+        bool taken =
+            (binary && !dk_postgres_split_binary(line, messages == 1, columns, row, &arena)) ||
+            on_row(context, row, columns->count, error);
         PQfreemem(line);
         if (!taken) {
             dk_postgres_abandon(postgres);
@@ -59,12 +65,13 @@ static bool receive_copy(DkPostgres *postgres, size_t width, DkRowHandler on_row
     }
 }
 
-static bool copy_out(DkPostgres *postgres, const char *select, size_t width, DkRowHandler on_row,
-                     void *context, GError **error)
+static bool copy_out(DkPostgres *postgres, const char *select, const DkSchema *columns, bool binary,
+                     DkRowHandler on_row, void *context, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf("COPY (%s\n) TO STDOUT", select);
+    g_autofree char *sql =
+        g_strdup_printf("COPY (%s\n) TO STDOUT%s", select, binary ? " (FORMAT binary)" : "");
     return dk_postgres_send(postgres, sql, NULL, error) &&
-           receive_copy(postgres, width, on_row, context, error);
+           receive_copy(postgres, columns, binary, on_row, context, error);
 }
 
 bool dk_postgres_query(DkDb *db, DkQuery *query, GError **error)
@@ -79,7 +86,7 @@ bool dk_postgres_query(DkDb *db, DkQuery *query, GError **error)
         return false;
     if (query->columns && query->columns->count > 0 && query->parameter_count == 0 &&
         dk_statement_starts_with(sql, "select with values table"))
-        return copy_out(postgres, sql, query->columns->count, query->on_row, query->context, error);
+        return copy_out(postgres, sql, query->columns, false, query->on_row, query->context, error);
     g_autoptr(GPtrArray) parameters = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < query->parameter_count; i++)
         g_ptr_array_add(parameters, dk_value_to_string(&query->parameters[i]));
@@ -125,8 +132,9 @@ bool dk_postgres_scan(DkDb *db, const DkScan *scan, GError **error)
     g_string_append_printf(sql, " FROM %s WHERE (%s)", scan->table->sql,
                            scan->where ? scan->where : "true");
     if (!scan->match)
-        return copy_out(postgres, sql->str, scan->select->count, scan->on_row, scan->context,
-                        error);
+        return copy_out(postgres, sql->str, scan->select,
+                        scan->has_true_types && dk_postgres_reads_binary(scan->select),
+                        scan->on_row, scan->context, error);
     g_autoptr(GPtrArray) parameters = g_ptr_array_new_with_free_func(g_free);
     append_match(sql, parameters, scan);
     return dk_postgres_send(postgres, sql->str, parameters, error) &&

@@ -5,8 +5,6 @@
 #include "row/number.h"
 
 enum {
-    DAYS_TO_2000 = 10957, /* where PostgreSQL's binary dates count from */
-    NUMERIC_NEGATIVE = 0x4000,
     LONGEST_BINARY_NUMERIC = 1000,
 };
 
@@ -45,7 +43,7 @@ static void put_numeric(DkBuffer *out, const DkValue *value)
     put_32(out, 8 + 2 * groups);
     put_16(out, groups);
     put_16(out, whole_groups - 1);
-    put_16(out, negative ? NUMERIC_NEGATIVE : 0);
+    put_16(out, negative ? DK_NUMERIC_NEGATIVE : 0);
     put_16(out, scale);
     for (long group = 0, at = whole - 4 * whole_groups; group < groups; group++) {
         int number = 0;
@@ -110,11 +108,11 @@ static inline void put_value(DkBuffer *out, const DkType *type, const DkValue *v
         put_field(out, value->integer, 1);
         break;
     case DK_DATE:
-        put_field(out, value->integer - DAYS_TO_2000, 4);
+        put_field(out, value->integer - DK_DAYS_TO_2000, 4);
         break;
     case DK_TIMESTAMP:
     case DK_INSTANT:
-        put_field(out, value->integer - DAYS_TO_2000 * DK_DAY, 8);
+        put_field(out, value->integer - DK_DAYS_TO_2000 * DK_DAY, 8);
         break;
     case DK_FLOAT:
         put_float(out, type, value);

@@ -63,7 +63,7 @@ static bool copy_in(DkPostgres *postgres, const DkShape *shape, DkValue *const *
     return dk_postgres_receive(postgres, NULL, NULL, affected, error);
 }
 
-static const DkValue *row_value(const void *rows, size_t row, size_t column)
+const DkValue *dk_postgres_row_value(const void *rows, size_t row, size_t column)
 {
     return &((DkValue *const *)rows)[row][column];
 }
@@ -95,7 +95,7 @@ static void append_rows(GString *sql, GPtrArray *parameters, const DkShape *shap
         size_t index;
         const DkType *type = &column_at(shape, slot, &index)->type;
         g_string_append(sql, slot ? ", unnest(" : "unnest(");
-        dk_postgres_array(sql, parameters, type, row_value, rows, count, index);
+        dk_postgres_array(sql, parameters, type, dk_postgres_row_value, rows, count, index);
         g_string_append_printf(sql, ")::%s AS c%zu", type->native, slot);
     }
     g_string_append(sql, ") s");

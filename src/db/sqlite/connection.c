@@ -2,9 +2,12 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "db/db.h"
 
 enum {
     KEPT_STATEMENTS = 256,
+    USUAL_CACHE_SIZE = 2 * 1000 * 1000,
+    LARGE_CACHE_SIZE = 80 * 1000 * 1000,
     INSTRUCTIONS_BETWEEN_CHECKS = 100000,
 };
 
@@ -53,8 +56,13 @@ sqlite3_stmt *dk_sqlite_prepare(DkSqlite *sqlite, const char *sql, GError **erro
 
 void dk_sqlite_enlarge_cache(DkSqlite *sqlite)
 {
-    if (!sqlite->cache_is_large)
-        sqlite3_exec(sqlite->handle, "PRAGMA cache_size = -80000", NULL, NULL, NULL);
+    if (sqlite->cache_is_large)
+        return;
+    size_t size = sqlite->db.memory
+                      ? CLAMP(sqlite->db.memory / 4, USUAL_CACHE_SIZE, LARGE_CACHE_SIZE)
+                      : LARGE_CACHE_SIZE;
+    g_autofree char *sql = g_strdup_printf("PRAGMA cache_size = -%zu", size / 1024 + 1);
+    sqlite3_exec(sqlite->handle, sql, NULL, NULL, NULL);
     sqlite->cache_is_large = true;
 }
 
@@ -117,7 +125,7 @@ void dk_sqlite_initialize(void)
 {
     /* Both calls are refused, harmlessly, once the library is in use. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 32 * 1024 * 1024);
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 16 * 1024 * 1024);
 }
 
 static bool apply_options(DkSqlite *sqlite, const char *const *options, GError **error)
@@ -133,16 +141,44 @@ static bool apply_options(DkSqlite *sqlite, const char *const *options, GError *
     return true;
 }
 
+static bool before_transaction(DkDb *db, GError **error G_GNUC_UNUSED)
+{
+    DkSqlite *sqlite = (DkSqlite *)db;
+    sqlite->changes_before = sqlite3_total_changes64(sqlite->handle);
+    return true;
+}
+
+/* A writer's lock keeps out every commit. So does a reader's, but not in WAL mode. */
+static bool holds_file_still(DkSqlite *sqlite)
+{
+    int state = sqlite3_txn_state(sqlite->handle, "main");
+    if (state == SQLITE_TXN_WRITE)
+        return sqlite3_total_changes64(sqlite->handle) == sqlite->changes_before;
+    int64_t has_wal = true;
+    return state == SQLITE_TXN_READ &&
+           dk_db_integer(&sqlite->db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode",
+                         &has_wal, NULL) &&
+           !has_wal;
+}
+
 static DkDb *open_twin(DkDb *db)
 {
     const char *path = sqlite3_db_filename(((DkSqlite *)db)->handle, "main");
+    if (!path || !*path || !holds_file_still((DkSqlite *)db))
+        return NULL;
     g_autofree char *url = g_strconcat("sqlite:", path, NULL);
-    DkDb *twin = path && *path
-                     ? dk_sqlite_connect(&(DkAddress){url, .access = DK_ACCESS_EXISTING}, NULL)
-                     : NULL;
-    if (twin)
-        twin->label = g_strdup(db->label);
-    return twin;
+    g_autoptr(DkDb) twin = dk_sqlite_connect(&(DkAddress){url, .access = DK_ACCESS_EXISTING}, NULL);
+    if (!twin)
+        return NULL;
+    twin->label = g_strdup(db->label);
+    /* It must not wait: whoever holds it up may be waiting for the first connection. */
+    sqlite3_busy_handler(((DkSqlite *)twin)->handle, NULL, NULL);
+    int64_t versions[2];
+    bool is_alike = dk_db_execute(twin, "BEGIN", NULL) &&
+                    dk_db_integer(twin, "PRAGMA schema_version", &versions[0], NULL) &&
+                    dk_db_integer(db, "PRAGMA schema_version", &versions[1], NULL) &&
+                    versions[0] == versions[1];
+    return is_alike ? g_steal_pointer(&twin) : NULL;
 }
 
 DkDb *dk_sqlite_connect(const DkAddress *address, GError **error)
@@ -158,6 +194,8 @@ DkDb *dk_sqlite_connect(const DkAddress *address, GError **error)
         .open_twin = open_twin,
         .close = close_connection,
         .batch_rows = 2048,
+        .attempt_rows = 4,
+        .before_transaction = before_transaction,
     };
     const char *given = address->url + strlen("sqlite:");
     g_autofree char *path = dk_path_resolve(address->folder, given);

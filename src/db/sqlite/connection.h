@@ -19,7 +19,8 @@ typedef struct {
     DkArena arena;          /* for the text of bound values */
     GError *wait_error;     /* why waiting for a lock was given up */
     bool cache_is_large;
-    size_t rows_written; /* in this transaction */
+    size_t rows_written;    /* in this transaction */
+    int64_t changes_before; /* it began */
     DkFlusher *flusher;
     sqlite3_file *file; /* these are for the flusher */
     const char *journals[2];

@@ -177,25 +177,10 @@ static bool lay_out(Difference *difference, GError **error)
 {
     const DkDeltaColumns *columns = &difference->columns;
     DkSchema *output = &difference->output;
-    dk_schema_add(output, "change_type", (DkType){.kind = DK_TEXT});
-    for (size_t i = 0; i < columns->schema.count; i++)
-        dk_schema_add_copy(output, &columns->schema.columns[i]);
-    if (dk_option_given(difference->step->options, "old-values")) {
-        dk_schema_add(output, "changed_columns", (DkType){.kind = DK_TEXT});
-        for (size_t i = 0; i < columns->compared.count; i++) {
-            const DkColumn *column = &columns->schema.columns[columns->compared.items[i]];
-            g_autofree char *name = g_strconcat("old_", column->name, NULL);
-            dk_schema_add(output, name, column->type);
-        }
-    }
-    for (size_t i = 0; i < output->count; i++) {
-        if ((i == 0 || i > columns->schema.count) &&
-            dk_schema_find(&columns->schema, output->columns[i].name) >= 0)
-            return dk_fail(error, "the output needs the name \"%s\"; use --rename or --ignore",
-                           output->columns[i].name);
-        if (difference->store)
-            dk_schema_add_copy(&difference->store->schema, &output->columns[i]);
-    }
+    if (!dk_delta_columns_lay_out(columns, difference->step->options, output, error))
+        return false;
+    for (size_t i = 0; difference->store && i < output->count; i++)
+        dk_schema_add_copy(&difference->store->schema, &output->columns[i]);
     difference->row = g_new0(DkValue, output->count);
     difference->changes = g_new0(ColumnChanges, columns->compared.count + 1);
     difference->old_rows.width = columns->schema.count;

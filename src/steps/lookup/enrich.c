@@ -58,10 +58,9 @@ static void add_date_keys(const DkEnrichment *enrichment, DkBatch *rows, size_t 
 static bool apply(void *context, DkParcel *parcel, GError **error)
 {
     DkEnrichment *enrichment = context;
-    for (size_t row = 0; row < parcel->batch.rows; row++) {
-        dk_stage_copy_row(&parcel->output, &parcel->batch, row);
+    dk_stage_copy_rows(&parcel->output, &parcel->batch);
+    for (size_t row = 0; enrichment->date_keys.length > 0 && row < parcel->batch.rows; row++)
         add_date_keys(enrichment, &parcel->output, row);
-    }
     for (size_t i = 0; i < enrichment->count; i++) {
         int64_t misses = dk_lookup_apply(&enrichment->lookups[i], parcel, error);
         if (misses < 0)
@@ -137,6 +136,11 @@ bool dk_enrichment_plan(DkEnrichment *enrichment, DkLookupOpener open, GError **
         }
         if (!open(lookup, error) || !dk_lookup_plan(lookup, stage, error))
             return dk_lookup_locate(lookup, error);
+        for (const DkLookup *earlier = enrichment->lookups; earlier < lookup; earlier++) {
+            if (earlier->new_members && earlier->db == lookup->db &&
+                g_strcmp0(earlier->table->sql, lookup->table->sql) == 0)
+                dk_new_members_share(earlier, lookup);
+        }
     }
     return true;
 }

@@ -192,9 +192,7 @@ static bool load_table(DkLookup *lookup, GError **error)
                    .context = &loader};
     DkLookup half = *lookup; /* with an index of its own, still empty */
     g_auto(Loader) second = {&half, .room = loader.room / 2};
-    bool done = lookup->step->run->threads > 1
-                    ? dk_db_scan_in_halves(lookup->db, &scan, &second, error)
-                    : dk_db_scan(lookup->db, &scan, error);
+    bool done = dk_db_scan_in_halves(lookup->db, &scan, &second, lookup->step->run->threads, error);
     dk_index_adopt(&lookup->index, &half.index);
     return done;
 }
@@ -269,9 +267,14 @@ bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError
                                : &lookup->table->locator.columns[i - lookup->select.count]);
     }
     g_auto(Loader) loader = {.lookup = lookup, .seen = dk_probing_new_set()};
-    DkScan scan = {
-        lookup->table, &select, lookup->where, &(DkSchema){select.columns, lookup->key.count},
-        keys,          count,   take_probed,   &loader};
+    DkScan scan = {lookup->table,
+                   &select,
+                   lookup->where,
+                   &(DkSchema){select.columns, lookup->key.count},
+                   keys,
+                   count,
+                   .on_row = take_probed,
+                   .context = &loader};
     if (!dk_db_scan(lookup->db, &scan, error))
         return false;
     dk_index_seal(&lookup->index);

@@ -1,6 +1,7 @@
 #include "steps/lookup/match.h"
 
 #include "steps/lookup/new_members.h"
+#include "steps/lookup/refusal.h"
 
 enum {
     KEYS_AT_ONCE = 128 /* so that what is found is still in the nearest cache when it is used */
@@ -136,24 +137,7 @@ static bool add_members(Round *round, GError **error)
 
 static void refuse(const Round *round, size_t row, const char *code, const char *verdict)
 {
-    const DkLookup *lookup = round->lookup;
-    g_autoptr(GString) message = g_string_new(NULL);
-    g_string_printf(message, "%s %s", lookup->name, verdict);
-    for (size_t i = 0; i < lookup->views.count; i++) {
-        const DkField *field = &lookup->feed->fields[lookup->views.items[i]];
-        if (i > 0 && field->cell == lookup->feed->fields[lookup->views.items[i - 1]].cell)
-            continue;
-        g_autofree char *value = dk_value_quote(dk_batch_row(round->rows, row) + field->cell);
-        g_string_append_printf(message, "%s %s %s", i ? "," : "", field->name, value);
-    }
-    if (g_str_equal(code, "ambiguous_match"))
-        g_string_append(message, "; --order-by says which to take");
-    else if (lookup->new_members)
-        g_string_append_printf(message, ": %s", dk_new_members_refusal(lookup));
-    g_autofree char *column =
-        lookup->views.count ? dk_name_normalize(lookup->feed->fields[lookup->views.items[0]].name)
-                            : NULL;
-    dk_stage_refuse(lookup->feed, round->rows, row, &(DkReason){code, column, message->str});
+    dk_lookup_refuse(round->lookup, round->rows, row, code, verdict);
 }
 
 static inline void put(const Round *round, DkValue *cells, const DkValue *found)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/ledger.h"
 #include "engine/survey.h"
+#include "engine/target.h"
 #include "steps/scd/inferred.h"
 #include "steps/scd/layout.h"
 #include "steps/scd/surrogates.h"
@@ -62,6 +63,7 @@ static bool create_junk_dimension(DkLookup *lookup, GError **error)
         dk_schema_add(&design.columns, column,
                       view->type.kind ? view->type : (DkType){.kind = DK_TEXT});
     }
+    dk_table_plan_note(lookup->step, lookup->name, &design);
     bool pretend = !dk_step_writes(lookup->step);
     return dk_table_create(lookup->db, lookup->table, &design, pretend, error) &&
            (pretend || (dk_table_finish(lookup->db, lookup->table, error) &&
@@ -87,10 +89,18 @@ bool dk_new_members_open(DkLookup *lookup, GError **error)
                dk_fail_as(error, DK_ERROR_MISSING, "%s has no table %s; load the dimension first",
                           lookup->db->label, lookup->name);
     }
-    if (!table->exists && !create_junk_dimension(lookup, error))
-        return false;
-    lookup->rules.surrogate = table->exists ? -1 : 0;
-    return !table->exists ||
+    if (!table->exists) {
+        lookup->rules.surrogate = 0;
+        return create_junk_dimension(lookup, error);
+    }
+    /* Where tables have no primary key, it is what it was when this one was created. */
+    const char *const *returned = dk_option_list(lookup->options, "return");
+    const char *name;
+    g_autofree char *first = returned ? dk_pair_split(*returned, &name) : NULL;
+    lookup->rules.surrogate = 0;
+    return (first && lookup->db->dialect->lacks_keys &&
+            !dk_option_given(lookup->options, "surrogate-key") &&
+            dk_schema_find(&table->columns, first) == 0) ||
            dk_layout_find_surrogate(lookup->options, table, &lookup->rules.surrogate, error);
 }
 
@@ -205,6 +215,13 @@ bool dk_new_members_add(DkLookup *lookup, const DkValue *keys, size_t count, GEr
             dk_surrogates_next(&shared_by(lookup)->surrogates, &arena);
     }
     return insert((Insertion){lookup, rows, count}, error);
+}
+
+void dk_new_members_share(const DkLookup *lookup, DkLookup *reader)
+{
+    GPtrArray *sharers = shared_by(lookup)->sharers;
+    if (!g_ptr_array_find(sharers, reader, NULL))
+        g_ptr_array_add(sharers, reader);
 }
 
 const char *dk_new_members_refusal(const DkLookup *lookup)

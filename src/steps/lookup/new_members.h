@@ -11,6 +11,9 @@ bool dk_new_members_open(DkLookup *lookup, GError **error);
  * refuses stays without rows. */
 bool dk_new_members_add(DkLookup *lookup, const DkValue *keys, size_t count, GError **error);
 
+/* Has a lookup that only reads the same table see them too, whatever it has cached. */
+void dk_new_members_share(const DkLookup *lookup, DkLookup *reader);
+
 /* Why the database last refused one. */
 const char *dk_new_members_refusal(const DkLookup *lookup);
 

@@ -70,6 +70,7 @@ static bool create_table(DkTarget *target, GError **error)
             dk_schema_add(&design.columns, name, feed->fields[i].type);
     }
     dk_layout_design_tail(options, &design);
+    design.is_often_updated = true;
     if (dk_option_is(options, "deletes", "mark"))
         dk_schema_add(&design.columns, DK_DELETED_COLUMN, (DkType){.kind = DK_BOOLEAN});
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

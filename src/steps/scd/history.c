@@ -55,7 +55,7 @@ bool dk_version_is_marked(const DkHistoryRules *rules, const DkValue *row)
            dk_value_equal(&row[rules->deleted], &rules->deleted_values[true]);
 }
 
-static bool set(DkVersion *version, int column, DkValue value, DkTouched group)
+static inline bool set(DkVersion *version, int column, DkValue value, DkTouched group)
 {
     if (column < 0 || (!version->is_new && dk_value_equal(&version->row[column], &value)))
         return false;

@@ -159,7 +159,7 @@ bool dk_memory_recall(DkMemory *memory, DkRecollection *entries, size_t count, D
     memory->arena = arena;
     return dk_db_scan(memory->db,
                       &(DkScan){table, &select, NULL, &(DkSchema){select.columns, 1}, names, count,
-                                take_entry, memory},
+                                .on_row = take_entry, .context = memory},
                       error);
 }
 

@@ -2,7 +2,7 @@
 
 import random
 
-from harness import KEY, REFUSED, REJECTS, T1, T2, TABLE, case, counts, has, lines, same
+from harness import KEY, NATIVE, REFUSED, REJECTS, T1, T2, TABLE, case, counts, has, lines, same
 
 
 def export(day):
@@ -136,3 +136,110 @@ def thousands_of_refused_rows_exhaust_nothing(w):
         w.load(lines("id", map(str, range(8000))), "append", "--max-errors", "60%", exits=REJECTS),
         inserted=4000,
     )
+
+
+@case()
+def scattered_refusals_reject_just_their_rows(w):
+    """Enough of them, over enough batches, for attempts to shrink and for screening to start."""
+    w.sql(
+        """create table parent (id integer primary key); insert into parent values (1);
+        create table t (id integer primary key, n integer check (n >= 0), parent integer,
+          filler text, foreign key (parent) references parent (id));
+        insert into t values (11000, 0, null, null)"""
+    )
+    dice = random.Random(1)
+    rows = {i: f"{i},1,{dice.choice(['1', ''])}" for i in range(12000)}
+    bad = {11000: rows[11000]}
+    for i in dice.sample(range(10, 11000), 90):
+        bad[i] = (f"{i},-1,1", f"{i},1,2", f"{i // 1000},1,1")[i % 3]
+    source = lines("id,n,parent,filler", (f"{row},{'x' * 500}" for row in (rows | bad).values()))
+    good = [i for i in rows if i not in bad]
+    counts(w.load(source, "append", exits=REJECTS), inserted=len(good), rejected=len(bad))
+    same(w.errors(), [f"{i + 2}|constraint" for i in sorted(bad)])
+    same(w.rows("select count(*), sum(id) from t where n = 1"), [f"{len(good)}|{sum(good)}"])
+
+
+@case("postgresql")
+def stored_values_compare_equal_at_their_extremes(w):
+    w.sql(
+        """create domain amount as numeric;
+        create table t (id bigint primary key, n amount, s smallint, d date, at timestamptz,
+          b boolean, c char(4))"""
+    )
+    numbers = "0 -0.0001 0.00001234 10000 -99999999.5 100000000.000 1" + "0" * 30 + ".25"
+    days = ["0001-01-01", "1999-12-31", "2000-01-01", "9999-12-31", "infinity", "-infinity", ""]
+    source = lines(
+        "id,n,s,d,at,b,c",
+        (
+            f"{(i - 3) * 2**40},{n},{-i},{day},{day},{i % 2},ab"
+            for i, (n, day) in enumerate(zip(numbers.split(), days))
+        ),
+    )
+    w.load(source, "upsert", *KEY)
+    counts(w.load(source, "upsert", *KEY), unchanged=7)
+    w.sql("update t set n = 'NaN' where s = 0; update t set at = '20000-01-01' where s = -4")
+    counts(w.load(source, "upsert", *KEY), unchanged=5, updated=2)
+
+
+@case(*NATIVE)
+def long_histories_are_fetched_by_key(w):
+    """Most rows are past, so they are not scanned; a returning member still goes on counting."""
+    for day in range(1, 6):
+        members = range(day == 5, 300)
+        source = lines("id,name,city", (f"{i},n,c{day}" for i in members))
+        w.scd(source, f"2026-01-0{day}", "--deletes", "close", "--type1", "name")
+    w.sql("analyze")
+    source = lines("id,name,city", (f"{i},{'m' if i < 2 else 'n'},c5" for i in range(300)))
+    w.scd(source, "2026-01-03", "--deletes", "close", exits=REFUSED)
+    result = w.scd(source, T2, "--deletes", "close", "--type1", "name")
+    counts(result, versioned=1, updated=1, unchanged=298)
+    expected = [f"{i}|{'mmn'[i]}|{version}" for i in range(3) for version in range(1, 6)]
+    same(w.history("id, name, version")[:15], expected)
+
+
+@case("sqlite")
+def a_table_read_in_halves_gives_the_same_keys(w):
+    marked = []
+    for table, threads, journal in (("a", "1", "delete"), ("b", "3", "delete"), ("c", "3", "wal")):
+        w.sql(f"pragma journal_mode = {journal}")
+        for at, step in ((T1, 60001), (T2, 1000)):
+            source = w.file(lines("id", (str(i) for i in range(1, 60001) if i % step)))
+            words = ("--table", table, "--at", at, "--deletes", "mark", "--threads", threads)
+            w.tool("scd", "--source", source, *KEY, *words)
+        marked.append(w.rows(f"select {table}_sk, id from {table} where is_deleted order by 1"))
+    same(marked, [[f"{60000 + i}|{i * 1000}" for i in range(1, 61)]] * 3)
+
+
+@case("sqlite")
+def a_lookup_that_spills_finds_the_same_rows(w):
+    dice = random.Random(1)
+    bands = [f"k{i},{low},{i}-{low}" for i in range(3000) for low in (0, 50)]
+    dice.shuffle(bands)
+    asked = [(dice.randrange(3300), dice.randrange(100)) for _ in range(20000)]
+    w.load(lines("id,low,band", bands), "full")
+    words = ("--source", w.file(lines("id,n", (f"k{i},{n}" for i, n in asked))), "--on", "id")
+    words += ("--where", "low<=n", "--order-by", "low desc", "--return", "band")
+    expected = [f"k{i}|{n}|" + f"{i}-{n // 50 * 50}" * (i < 3000) for i, n in asked]
+    for place in (("--in", w.file(lines("id,low,band", bands))), ("--in-table", "t")):
+        w.tool("lookup", *words, *place, "--memory", "64K", "--output", "out.csv")
+        same(w.csv("out.csv")[1:], expected)
+
+
+@case("sqlite")
+def a_lookup_that_spills_adds_each_member_once(w):
+    for top in (3000, 4000):
+        source = w.file(lines("code", (f"c{i % top}" for i in range(top * 9))))
+        words = ("--in-table", "junk", "--on", "code", "--miss", "insert", "--cache", "all")
+        w.tool("lookup", "--source", source, *words, "--memory", "64K", "--output", "out.csv")
+        same(w.csv("out.csv")[1:], [f"c{i % top}|{i % top + 1}" for i in range(top * 9)])
+
+
+@case("sqlite")
+def a_change_log_whose_keys_all_come_first_is_sorted_again(w):
+    rows = [
+        f"{i % 40},2026-01-01 00:{i // 2400:02}:{i // 40 % 60:02},{i // 4000}" for i in range(20000)
+    ]
+    w.scd(
+        lines("id,at,n", [*rows, "99,2026-01-01,0"]), None, "--effective", "at", "--memory", "64K"
+    )
+    same(w.history("id, n"), [*(f"{i}|{n}" for i in range(40) for n in range(5)), "99|0"])

@@ -54,8 +54,8 @@ static void compare_with_model(size_t memory)
     for (uint64_t key = 0; key < KEYS; key++) {
         members[key].stored = g_rand_int(dice) % 3;
         ck_assert(!members[key].stored ||
-                  dk_matcher_add_stored(matcher, fingerprint(key), members[key].stored,
-                                        (int64_t)key, 0, NULL));
+                  dk_matcher_add_stored(&matcher->stored[key >= KEYS / 3], fingerprint(key),
+                                        members[key].stored, (int64_t)key, 0, NULL));
     }
     for (size_t position = 0; position < ROWS; position++) {
         uint64_t key = g_rand_int(dice) % KEYS;
