@@ -12,6 +12,7 @@ typedef enum {
     DK_ERROR_USAGE,       /* wrong options, job or configuration */
     DK_ERROR_MISSING,     /* a file, table or column that is not there */
     DK_ERROR_UNREACHABLE, /* a server that does not answer, which is worth another try */
+    DK_ERROR_NO_ROWS,     /* a source such as an empty list, which has no columns either */
     DK_ERROR_INTERRUPTED,
     DK_ERROR_OUTCOME_UNKNOWN, /* the connection broke during a commit */
     DK_ERROR_CONFLICT,        /* another writer came first, and the step may be run again */

@@ -80,10 +80,15 @@ DkFile *dk_file_open(const char *path, GError **error)
     return file->facts.regular && !is_stdin ? g_steal_pointer(&file) : copy_of_pipe(file, error);
 }
 
+DkFile *dk_file_share(DkFile *file)
+{
+    return g_atomic_rc_box_acquire(file);
+}
+
 DkFile *dk_file_slice(DkFile *whole, int64_t offset, int64_t size)
 {
     DkFile *slice = file_new(-1, NULL);
-    slice->whole = g_atomic_rc_box_acquire(whole);
+    slice->whole = dk_file_share(whole);
     slice->start = offset;
     slice->facts.size = size;
     return slice;

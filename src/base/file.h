@@ -11,6 +11,9 @@ DkFile *dk_file_open(const char *path, GError **error);
 /* An empty file that only this user can read, and that vanishes on any exit. */
 DkFile *dk_file_private(GError **error);
 
+/* Another owner's reference, to be freed like the first. */
+DkFile *dk_file_share(DkFile *file);
+
 /* A part of `whole` as a file of its own, which keeps `whole` open. */
 DkFile *dk_file_slice(DkFile *whole, int64_t offset, int64_t size);
 

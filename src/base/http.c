@@ -331,6 +331,13 @@ const char *dk_http_header(const DkHttp *http, const char *name, size_t index)
                : NULL;
 }
 
+int64_t dk_http_received(const DkHttp *http)
+{
+    curl_off_t size = 0;
+    curl_easy_getinfo(http->curl, CURLINFO_SIZE_DOWNLOAD_T, &size);
+    return size;
+}
+
 const char *dk_http_final_url(const DkHttp *http)
 {
     return http->url;
@@ -384,6 +391,11 @@ int dk_http_status(const DkHttp *http G_GNUC_UNUSED)
 
 const char *dk_http_header(const DkHttp *http G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
                            size_t index G_GNUC_UNUSED)
+{
+    g_assert_not_reached();
+}
+
+int64_t dk_http_received(const DkHttp *http G_GNUC_UNUSED)
 {
     g_assert_not_reached();
 }

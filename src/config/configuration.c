@@ -11,6 +11,12 @@ typedef struct {
     DkNamedConnection *connection; /* the one being read */
 } Reader;
 
+bool dk_url_is_remote(const char *url)
+{
+    return strstr(url, "://") &&
+           g_regex_match_simple("^(http|ldap)s?://", url, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static void free_connection(void *item)
 {
     DkNamedConnection *connection = item;
@@ -143,7 +149,8 @@ static bool read_connection(Reader *reader, const DkNode *name, const DkNode *en
     if (!url)
         return dk_document_refuse(document, entry->line, error, "this connection needs a url");
     connection->url = setting(reader, url, "url");
-    if (connection->url && !dk_url_check(connection->url, error))
+    if (connection->url && !dk_url_is_remote(connection->url) &&
+        !dk_url_check(connection->url, error))
         return dk_fail_within(error, "%s:%d: ", document->path, url->line);
     const DkNode *sql = dk_node_get(entry, "sql");
     for (size_t i = 0; sql && i < (sql->kind == DK_NODE_LIST ? sql->items->len : 1); i++) {

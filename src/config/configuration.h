@@ -25,6 +25,9 @@ enum {
     DK_DEFAULT_RETRIES = 3
 };
 
+/* Whether a URL is one of HTTP or LDAP, which serves only as a source. */
+bool dk_url_is_remote(const char *url);
+
 /* Reads `path`; where that is NULL, config.xml or config.yml in `folder` if there is one. */
 DkConfiguration *dk_configuration_read(const char *path, const char *folder, GHashTable *parameters,
                                        GError **error);

@@ -37,11 +37,22 @@ bool dk_reference_is_connection(const DkConfiguration *configuration, const char
     return dk_url_is_connection(reference) || dk_configuration_find(configuration, reference);
 }
 
+bool dk_reference_is_remote(const DkConfiguration *configuration, const char *reference)
+{
+    const DkNamedConnection *named = dk_configuration_find(configuration, reference);
+    return named ? !named->problem && dk_url_is_remote(named->url) : dk_url_is_remote(reference);
+}
+
 bool dk_reference_check(const DkConfiguration *configuration, const char *reference, GError **error)
 {
     const DkNamedConnection *named = dk_configuration_find(configuration, reference);
+    if (named && named->problem)
+        return dk_usage(error, "%s", named->problem->message);
+    if (dk_reference_is_remote(configuration, reference))
+        return dk_usage(error,
+                        "an HTTP or LDAP server can only be a source; this needs a database");
     if (named)
-        return !named->problem || dk_usage(error, "%s", named->problem->message);
+        return true;
     if (dk_url_is_connection(reference) || strpbrk(reference, ":@="))
         return dk_url_check(reference, error);
     if (configuration->path)

@@ -13,7 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkConnections, dk_connections_free)
 /* Whether a place is a connection, rather than a file. */
 bool dk_reference_is_connection(const DkConfiguration *configuration, const char *reference);
 
-/* Fails, without connecting, where the reference could not be used. */
+/* Whether it is an HTTP or LDAP server. */
+bool dk_reference_is_remote(const DkConfiguration *configuration, const char *reference);
+
+/* Fails, without connecting, where the reference could not be used as a database. */
 bool dk_reference_check(const DkConfiguration *configuration, const char *reference,
                         GError **error);
 

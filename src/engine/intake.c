@@ -2,14 +2,17 @@
 
 #include "engine/expressions.h"
 #include "engine/replay.h"
+#include "engine/sources/arrivals.h"
 
 bool dk_intake_open(DkTarget *target, DkWatermark *watermark, GError **error)
 {
     DkReplay *replay = target->step->replay;
     DkSource *source =
         replay ? replay->open(replay, target, error) : dk_watermark_open(watermark, target, error);
-    return source && dk_target_set_source(target, target->step->options, source, error) &&
-           dk_watermark_filter(watermark, target, error) &&
+    if (!source || !dk_target_set_source(target, target->step->options, source, error))
+        return false;
+    dk_arrival_set_types(target->step, target->feed);
+    return dk_watermark_filter(watermark, target, error) &&
            dk_expressions_apply(target->feed, error);
 }
 

@@ -1,30 +1,29 @@
 #include "engine/origin.h"
 
+#include "base/http.h"
 #include "base/log.h"
 #include "config/values.h"
 #include "db/script.h"
 #include "db/table.h"
-#include "format/csv_reader.h"
-#include "format/decode.h"
+#include "engine/sources/arrivals.h"
+#include "engine/sources/files.h"
+#include "engine/sources/remote.h"
 #include "row/store.h"
 
 const DkOriginOptions dk_source_origin = {"source", "source-table", "query"};
 
-static char delimiter_named(const char *text)
+static bool check_remote(const DkOptions *options, const DkOriginOptions *names, GError **error)
 {
-    static const char *const names[][2] = {
-        {"tab", "\t"}, {"\\t", "\t"}, {"comma", ","}, {"semicolon", ";"}, {"pipe", "|"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (g_ascii_strcasecmp(text, names[i][0]) == 0)
-            return names[i][1][0];
-    }
-    return (char)(text[1] || strchr("\"\r\n", *text) ? '\0' : *text);
-}
-
-bool dk_check_delimiter(const char *text, GError **error)
-{
-    return delimiter_named(text) ||
-           dk_usage(error, "\"%s\" is not one ASCII character, or the word tab", text);
+    if (dk_origin_is_database(options, names))
+        return dk_options_refuse(options, names->place, error,
+                                 "--%s and --%s are for databases; an HTTP source takes "
+                                 "--resource, and an LDAP source --ldap-filter and --attributes",
+                                 names->table, names->query);
+    return !dk_option_given(options, "offset-parameter") ||
+           !(dk_option_given(options, "page-parameter") || dk_option_given(options, "next-page")) ||
+           dk_options_refuse(
+               options, "offset-parameter", error,
+               "--offset-parameter goes with neither --page-parameter nor --next-page");
 }
 
 bool dk_origin_check(const DkOptions *options, const DkConfiguration *configuration,
@@ -33,6 +32,10 @@ bool dk_origin_check(const DkOptions *options, const DkConfiguration *configurat
     const char *place = dk_option_text(options, names->place);
     int selections =
         dk_option_given(options, names->table) + dk_option_given(options, names->query);
+    if (names == &dk_source_origin && !dk_arrivals_check(options, configuration, error))
+        return false;
+    if (dk_reference_is_remote(configuration, place))
+        return check_remote(options, names, error);
     if (selections > 1) {
         return dk_options_refuse(options, names->query, error, "give either --%s or --%s",
                                  names->table, names->query);
@@ -180,29 +183,62 @@ DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const 
     return done ? g_steal_pointer(&store) : NULL;
 }
 
-static DkSource *open_file(const DkOptions *options, const char *place, GError **error)
+char *dk_origin_identity(const DkStep *step, const DkOptions *options, const DkOriginOptions *names)
 {
-    const char *delimiter = dk_option_text(options, "delimiter");
-    DkCsvOptions csv = {
-        .syntax = {(char)(delimiter ? delimiter_named(delimiter) : 0),
-                   dk_option_given(options, "no-trim"), dk_option_given(options, "keep-empty")},
-        .encoding = dk_option_text(options, "encoding"),
-        .nulls = dk_option_list(options, "null"),
-        .columns = dk_option_list(options, "columns"),
-        .header_line = dk_read_integer(dk_option_text(options, "header-line")),
-        .keep_totals = dk_option_given(options, "keep-totals"),
-    };
-    g_autofree char *path = dk_path_resolve(options->folder, place);
-    g_autofree char *name = g_utf8_make_valid(g_str_equal(path, "-") ? "stdin" : path, -1);
-    DkFile *file = dk_file_open(path, error);
-    return file ? dk_csv_open(file, name, &csv, error) : NULL;
+    static const char *const narrowing[] = {"member", "sheet", "range", "json-path", "ldap-filter"};
+    const char *place = dk_option_text(options, names->place);
+    g_autofree char *whole = NULL;
+    if (dk_reference_is_remote(step->run->configuration, place)) {
+        g_auto(DkRemote) remote = dk_remote_of(step, options, place);
+        g_autofree char *label = dk_http_label(remote.url);
+        g_autofree char *digest = g_compute_checksum_for_string(
+            G_CHECKSUM_SHA256, remote.url + strcspn(remote.url, "?"), -1);
+        whole = g_strdup_printf("%s %.12s", label, digest);
+    } else {
+        g_autofree char *path = dk_path_resolve(options->folder, place);
+        whole = g_str_equal(path, "-") ? g_strdup("stdin") : g_canonicalize_filename(path, NULL);
+    }
+    GString *identity = g_string_new(whole);
+    for (size_t i = 0; i < G_N_ELEMENTS(narrowing); i++) {
+        if (dk_option_given(options, narrowing[i]))
+            g_string_append_printf(identity, " %s", dk_option_text(options, narrowing[i]));
+    }
+    return g_string_free(identity, FALSE);
+}
+
+static DkSource *open_place(DkStep *step, const DkOptions *options, const char *place,
+                            GError **error)
+{
+    if (!dk_reference_is_remote(step->run->configuration, place)) {
+        g_autofree char *path = dk_path_resolve(options->folder, place);
+        return dk_files_open(step, options, path, error);
+    }
+    g_auto(DkRemote) remote = dk_remote_of(step, options, place);
+    return g_ascii_tolower(*remote.url) == 'h' ? dk_http_source_open(&remote, error)
+                                               : dk_ldap_source_open(&remote, error);
+}
+
+static DkSource *open_other(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
+                            GError **error)
+{
+    bool is_own = names == &dk_source_origin && options == step->options;
+    g_autoptr(DkSource) source =
+        is_own && step->arrival
+            ? dk_arrival_open(step, error)
+            : open_place(step, options, dk_option_text(options, names->place), error);
+    if (!source || source->schema.count > 0)
+        return g_steal_pointer(&source);
+    dk_fail_as(error, is_own ? DK_ERROR_NO_ROWS : DK_ERROR_FAILED,
+               "%s has no rows, and so no columns; if it may be empty, name them with --columns",
+               source->name);
+    return NULL;
 }
 
 DkSource *dk_origin_open(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
                          GError **error)
 {
     if (!dk_origin_is_database(options, names))
-        return open_file(options, dk_option_text(options, names->place), error);
+        return open_other(step, options, names, error);
     g_auto(DkOriginQuery) query = {0};
     return dk_origin_query(step, options, names, &query, error)
                ? dk_origin_drain(step, &query, NULL, error)

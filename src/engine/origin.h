@@ -1,4 +1,4 @@
-/* Opens the file, table or query that a step's options name. */
+/* Opens the files, server, table or query that a step's options name. */
 #pragma once
 
 #include "engine/step.h"
@@ -43,4 +43,7 @@ DkSource *dk_origin_drain(const DkStep *step, const DkOriginQuery *query, const 
 DkSource *dk_origin_open(DkStep *step, const DkOptions *options, const DkOriginOptions *names,
                          GError **error);
 
-bool dk_check_delimiter(const char *text, GError **error);
+/* For an origin that is no database: a name that is the same from any folder, and holds no secret.
+ */
+char *dk_origin_identity(const DkStep *step, const DkOptions *options,
+                         const DkOriginOptions *names);

@@ -98,17 +98,28 @@ bool dk_state_forget(DkState *state, const char *name, GError **error)
     return remove_entries(state, name, NULL, error);
 }
 
+bool dk_state_store_from(DkState *state, guint first, GError **error)
+{
+    g_auto(DkBuffer) rows = {0};
+    for (guint i = first; i < state->entries->len; i++) {
+        const DkStateEntry *entry = &g_array_index(state->entries, DkStateEntry, i);
+        DkValue row[] = {dk_string(state->table_name), dk_string(entry->name),
+                         dk_string(entry->scope), dk_string(entry->value)};
+        dk_buffer_append(&rows, row, sizeof row);
+    }
+    return rows.length == 0 ||
+           dk_ledger_insert(state->db, state->store, columns, dk_buffer_items(&rows, DkValue),
+                            state->entries->len - first, error);
+}
+
 bool dk_state_set(DkState *state, const char *name, const char *scope, const char *value,
                   GError **error)
 {
     scope = scope ? scope : "-";
     if (g_strcmp0(dk_state_get(state, name, scope), value) == 0)
         return true;
-    DkValue row[] = {dk_string(state->table_name), dk_string(name), dk_string(scope),
-                     dk_string(value)};
-    if (!remove_entries(state, name, scope, error) ||
-        !dk_ledger_insert(state->db, state->store, columns, row, 1, error))
+    if (!remove_entries(state, name, scope, error))
         return false;
     remember(state, name, scope, value);
-    return true;
+    return dk_state_store_from(state, state->entries->len - 1, error);
 }

@@ -28,5 +28,8 @@ const char *dk_state_get(const DkState *state, const char *name, const char *sco
 bool dk_state_set(DkState *state, const char *name, const char *scope, const char *value,
                   GError **error);
 
+/* Writes the entries from `first` on, which the caller has added. */
+bool dk_state_store_from(DkState *state, guint first, GError **error);
+
 /* Forgets the entries called `name`, or all where it is NULL. */
 bool dk_state_forget(DkState *state, const char *name, GError **error);

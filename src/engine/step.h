@@ -44,6 +44,7 @@ typedef struct {
     GPtrArray *designs; /* if set, gets a DkTablePlan for each table that a step creates */
 } DkRun;
 
+typedef struct DkArrival DkArrival;
 typedef struct DkRejects DkRejects;
 typedef struct DkReplay DkReplay;
 
@@ -62,7 +63,8 @@ typedef struct {
     DkTable *run_table;     /* its ledger */
     DkTable *error_table;
     DkRejects *rejects;
-    DkReplay *replay; /* NULL unless its source is rows that were rejected */
+    DkReplay *replay;         /* NULL unless its source is rows that were rejected */
+    const DkArrival *arrival; /* while its source is one new file of a drop folder */
     bool created_table;
     bool has_record;      /* ahead of its commit, with the status "unknown" */
     bool has_reject_rows; /* likewise */

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "engine/ledger.h"
 #include "engine/rejects.h"
+#include "engine/sources/arrivals.h"
 
 static bool write_error_file(DkStep *step, GError **error)
 {
@@ -60,7 +61,7 @@ static bool attempt(DkStep *step, DkDbWork work, void *context, bool *worked, GE
 {
     *worked =
         (dk_step_writes(step) ? dk_db_begin : dk_db_begin_reading)(step->db, error) &&
-        work(context, error) &&
+        dk_arrivals_run(step, work, context, error) &&
         dk_rejects_check(step, step->counts[DK_COUNT_REJECTED], step->counts[DK_COUNT_READ], error);
     if (*worked && dk_step_writes(step) && write_error_file(step, error) && commit(step, error))
         return true;

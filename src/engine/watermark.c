@@ -1,6 +1,5 @@
 #include "engine/watermark.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "config/values.h"
 #include "engine/origin.h"
@@ -142,11 +141,8 @@ DkSource *dk_watermark_open(DkWatermark *watermark, const DkTarget *target, GErr
     if (dk_option_given(step->options, "watermark")) {
         if (dk_origin_is_database(step->options, &dk_source_origin))
             return open_query(watermark, target, error);
-        g_autofree char *path =
-            dk_path_resolve(step->options->folder, dk_option_text(step->options, "source"));
-        g_autofree char *real =
-            g_str_equal(path, "-") ? g_strdup("stdin") : g_canonicalize_filename(path, NULL);
-        if (!read_mark(watermark, target, real, error))
+        g_autofree char *source = dk_origin_identity(step, step->options, &dk_source_origin);
+        if (!read_mark(watermark, target, source, error))
             return NULL;
     }
     return dk_origin_open(step, step->options, &dk_source_origin, error);

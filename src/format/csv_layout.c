@@ -12,6 +12,7 @@ enum {
 typedef struct {
     DkCsvRecord record;
     size_t filled;    /* cells, of the first SAMPLE_CELLS */
+    size_t margin;    /* empty cells before the first of those */
     bool after_blank; /* a blank line comes before it */
     bool has_data;    /* a number or a date, other than a year that could head a column */
     bool starts_as_data;
@@ -45,7 +46,7 @@ static void describe_cells(Line *line, const DkValue *cells)
         bool data = is_data(cell);
         bool is_year = cell->length == 4 &&
                        (memcmp(cell->text, "19", 2) == 0 || memcmp(cell->text, "20", 2) == 0);
-        line->filled++;
+        line->margin = line->filled++ ? line->margin : i;
         line->has_data |= data && !(is_year && i > 0);
         line->starts_as_data |= data && i == 0;
         line->has_prose |= memchr(cell->text, ' ', cell->length) != NULL;
@@ -90,18 +91,21 @@ static bool is_title(const Sample *sample, size_t index, size_t header)
 {
     const Line *line = &sample->lines[index];
     const Line *names = &sample->lines[header];
+    /* Once the file has begun with a title, it is enough that the next are narrower. */
+    bool is_subtitle = index > 0 && header + 1 < sample->count && names[1].has_data;
     if (line->filled < names->filled)
-        return line->filled * 2 <= names->filled || names->after_blank;
+        return line->filled * 2 <= names->filled || names->after_blank || is_subtitle;
     /* As wide as the table: only a gap, and data right under the names, tell it from a header. */
     return (line->has_prose || line->has_data) && names->after_blank &&
            header + 1 < sample->count && names[1].has_data && !names[1].after_blank;
 }
 
-static bool could_be_header(const Sample *sample, size_t index)
+static bool could_be_header(const Sample *sample, size_t index, bool may_have_gaps)
 {
     const Line *line = &sample->lines[index];
     size_t width = line->record.filled_width;
-    if (line->has_data || line->filled < MIN(width, SAMPLE_CELLS))
+    size_t span = MIN(width, SAMPLE_CELLS) - line->margin;
+    if (line->has_data || line->filled < span - (may_have_gaps ? (span + 1) / 4 : 0))
         return false;
     size_t fitting = 0;
     for (size_t i = index + 1; i < sample->count; i++) {
@@ -115,14 +119,21 @@ static bool could_be_header(const Sample *sample, size_t index)
     return fitting * 2 >= sample->count - index - 1;
 }
 
+static size_t find_header(const Sample *sample, bool may_have_gaps)
+{
+    for (size_t i = 1; i < MIN(sample->count, MOST_TITLE_LINES); i++) {
+        if (could_be_header(sample, i, may_have_gaps))
+            return i;
+    }
+    return 0;
+}
+
 static void lay_out(Sample *sample, char delimiter, bool header_is_first)
 {
-    for (size_t i = 1; !header_is_first && i < MIN(sample->count, MOST_TITLE_LINES); i++) {
-        if (could_be_header(sample, i)) {
-            sample->header = i;
-            break;
-        }
-    }
+    if (!header_is_first)
+        sample->header = find_header(sample, false);
+    if (!header_is_first && sample->header == 0)
+        sample->header = find_header(sample, true);
     const Line *header = &sample->lines[sample->header];
     sample->layout =
         (DkCsvLayout){delimiter,      header->record.start,       header->record.line,

@@ -1,8 +1,10 @@
 #include "format/unpack.h"
 
+#include "base/interrupt.h"
 #include "base/listing.h"
 #include "format/archive.h"
 
+#include <xxhash.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -13,8 +15,9 @@ enum {
 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(z_stream, inflateEnd)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
 
-bool dk_file_shows(DkFile *file, int64_t offset, const char *bytes)
+static bool shows(DkFile *file, int64_t offset, const char *bytes)
 {
     char found[32];
     size_t size = strlen(bytes);
@@ -79,14 +82,14 @@ static bool expand_stream(DkFile *file, DkFile *out, const DkReading *reading, G
 
 static bool is_gzip(DkFile *file)
 {
-    return dk_file_shows(file, 0, "\x1F\x8B");
+    return shows(file, 0, "\x1F\x8B");
 }
 
 static bool is_compressed(DkFile *file)
 {
-    return is_gzip(file) || dk_file_shows(file, 0, "\x28\xB5\x2F\xFD") ||
-           dk_file_shows(file, 0, "\x50\x2A\x4D\x18") || dk_file_shows(file, 0, "\3757zXZ") ||
-           (dk_file_shows(file, 0, "BZh") && dk_file_shows(file, 4, "1AY&SY"));
+    return is_gzip(file) || shows(file, 0, "\x28\xB5\x2F\xFD") ||
+           shows(file, 0, "\x50\x2A\x4D\x18") || shows(file, 0, "\3757zXZ") ||
+           (shows(file, 0, "BZh") && shows(file, 4, "1AY&SY"));
 }
 
 static bool decompress(DkFile **file, const DkReading *reading, GError **error)
@@ -166,9 +169,9 @@ static bool take_members(DkArchive *archive, const char *name, const DkReading *
 static bool extract(DkFile *file, const char *name, const DkReading *reading, GArray *inputs,
                     GError **error)
 {
-    bool is_zip = dk_file_shows(file, 0, "PK\3\4") || dk_file_shows(file, 0, "PK\5\6");
+    bool is_zip = shows(file, 0, "PK\3\4") || shows(file, 0, "PK\5\6");
     char first_of_padding = 1;
-    bool is_tar = dk_file_shows(file, 257, "ustar") &&
+    bool is_tar = shows(file, 257, "ustar") &&
                   dk_file_read(file, 500, &first_of_padding, 1, NULL) && !first_of_padding;
     if (!is_zip && !is_tar)
         return true;
@@ -212,4 +215,33 @@ GArray *dk_unpack(DkFile *file, const char *name, const DkReading *reading, GErr
         }
     }
     return g_steal_pointer(&inputs);
+}
+
+int64_t dk_inputs_size(const GArray *inputs)
+{
+    int64_t size = 0;
+    for (guint i = 0; i < inputs->len; i++)
+        size += dk_file_size(g_array_index(inputs, DkInput, i).file);
+    return size;
+}
+
+char *dk_inputs_checksum(const GArray *inputs, int64_t size, GError **error)
+{
+    g_autoptr(XXH3_state_t) state = XXH3_createState();
+    g_autofree char *bytes = g_malloc(PIECE_SIZE);
+    XXH3_128bits_reset(state);
+    for (guint i = 0; i < inputs->len; i++) {
+        DkFile *file = g_array_index(inputs, DkInput, i).file;
+        int64_t end = MIN(dk_file_size(file), size);
+        for (int64_t offset = 0; offset < end; offset += PIECE_SIZE) {
+            size_t count = (size_t)MIN(end - offset, PIECE_SIZE);
+            if (!dk_keep_going(error) || !dk_file_read(file, offset, bytes, count, error))
+                return NULL;
+            XXH3_128bits_update(state, bytes, count);
+        }
+        size -= end;
+    }
+    XXH128_hash_t hash = XXH3_128bits_digest(state);
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
+                           (guint64)hash.high64, (guint64)hash.low64);
 }

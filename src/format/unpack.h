@@ -13,5 +13,7 @@ typedef struct {
  * `reading` asks for in the order of their names. There is at least one. */
 GArray *dk_unpack(DkFile *file, const char *name, const DkReading *reading, GError **error);
 
-/* Whether the file has these bytes at that offset. */
-bool dk_file_shows(DkFile *file, int64_t offset, const char *bytes);
+int64_t dk_inputs_size(const GArray *inputs);
+
+/* XXH3's 128 bits over their first `size` bytes, in hexadecimal. Ledgers store it. */
+char *dk_inputs_checksum(const GArray *inputs, int64_t size, GError **error);

@@ -194,6 +194,8 @@ bool dk_runner_check_connections(DkRun *run)
     bool all_work = true;
     for (size_t i = 0; i < connections->len; i++) {
         const char *name = ((DkNamedConnection *)connections->pdata[i])->name;
+        if (dk_reference_is_remote(run->configuration, name))
+            continue; /* the steps that read from it try it */
         g_autoptr(GError) failure = NULL;
         const DkDb *db =
             dk_reference_check(run->configuration, name, &failure)

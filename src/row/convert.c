@@ -32,6 +32,8 @@ static DkMisfit read_decimal(const DkConverter *converter, DkValue *value, DkAre
     DkNumber number;
     if (!dk_number_read(value->text, value->length, comma ? ',' : '.', &number))
         return DK_NOT_A_NUMBER;
+    if (number.unit && !converter->declared)
+        return DK_HAS_UNIT;
     bool holds_codes = type->kind == DK_INTEGER || (type->has_scale && type->scale == 0);
     if (holds_codes && !converter->declared && (number.zero_padded || number.has_exponent))
         return DK_LOOKS_LIKE_A_CODE;
@@ -389,7 +391,7 @@ static DkMisfit to_any(const DkConverter *converter, DkValue *value, DkArena *ar
             DkNumber number;
             bool would_be_altered =
                 converter->type.held_as_float &&
-                dk_number_read(value->text, value->length, '.', &number) &&
+                dk_number_read(value->text, value->length, '.', &number) && !number.unit &&
                 (number.zero_padded || number.has_exponent || value->text[0] == '+');
             return would_be_altered ? DK_NOT_EXACT : DK_FITS;
         }
@@ -467,6 +469,8 @@ char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *valu
         [DK_NOT_A_NUMBER] = "is not a number; if it means no value, name it with --null",
         [DK_LOOKS_LIKE_A_CODE] = "may be a code that an integer column would alter; if it is a "
                                  "number, declare the column with --types COLUMN=integer",
+        [DK_HAS_UNIT] = "has a currency or percent sign; --types COLUMN=decimal drops the "
+                        "currency, and reads 5% as 0.05",
         [DK_HAS_FRACTION] = "has a fraction, and the column holds integers",
         [DK_OUT_OF_RANGE] = "is out of the column's range",
         [DK_NOT_EXACT] = "would be altered by this SQLite column; one declared DECIMAL BLOB or "

@@ -28,6 +28,7 @@ typedef enum {
     DK_UNSETTLED,
     DK_NOT_A_NUMBER,
     DK_LOOKS_LIKE_A_CODE,
+    DK_HAS_UNIT,
     DK_HAS_FRACTION,
     DK_OUT_OF_RANGE,
     DK_NOT_EXACT,

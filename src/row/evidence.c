@@ -1,5 +1,6 @@
 #include "row/evidence.h"
 
+#include "base/log.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -17,6 +18,15 @@ static DkSeen whole_form(const char *text, size_t length)
     return length - (text[0] == '-') <= MOST_DIGITS ? DK_SEEN_LONG_INTEGER : DK_SEEN_STRAY;
 }
 
+static void sight(DkSighting *sighting, const DkValue *value, int64_t line)
+{
+    if (sighting->count++ == 0) {
+        size_t kept = MIN(value->length, sizeof sighting->text - 1);
+        memcpy(sighting->text, value->text, dk_text_valid_length(value->text, kept));
+        sighting->line = line;
+    }
+}
+
 static bool read_number(const DkQuestion *question, const DkValue *value, char mark,
                         DkNumber *number)
 {
@@ -27,7 +37,24 @@ static bool read_number(const DkQuestion *question, const DkValue *value, char m
                                           number->decorated || number->length > MOST_DIGITS + 2);
 }
 
-static DkSeen number_form(DkEvidence *evidence, const DkQuestion *question, const DkValue *value)
+static void note_unit(DkEvidence *evidence, gunichar unit, const DkValue *value, int64_t line)
+{
+    evidence->unit = evidence->unit ? evidence->unit : unit;
+    sight(&evidence->with_unit, value, line);
+    if (unit != evidence->unit)
+        sight(&evidence->with_other_unit, value, line);
+}
+
+/* A workbook's or JSON's own fraction says nothing of how the text beside it is written. */
+static DkSeen exact_form(DkEvidence *evidence, const DkValue *value)
+{
+    evidence->has_fraction = true;
+    return value->length - (value->text[0] == '-') <= MOST_DIGITS + 1 ? DK_SEEN_INTEGER
+                                                                      : DK_SEEN_STRAY;
+}
+
+static DkSeen number_form(DkEvidence *evidence, const DkQuestion *question, const DkValue *value,
+                          int64_t line)
 {
     size_t point = dk_decimal_point(value->text, value->length);
     if (point > 0 && point == value->length)
@@ -41,14 +68,23 @@ static DkSeen number_form(DkEvidence *evidence, const DkQuestion *question, cons
     DkNumber by_comma;
     bool point_reads = read_number(question, value, '.', &by_point);
     bool comma_reads = read_number(question, value, ',', &by_comma);
-    if (point_reads && comma_reads) {
-        if (by_point.has_fraction == by_comma.has_fraction)
-            return whole_form(by_point.text, by_point.length);
-        return by_point.has_fraction ? DK_SEEN_MAYBE_POINT : DK_SEEN_MAYBE_COMMA;
-    }
     if (!point_reads && !comma_reads)
         return DK_SEEN_STRAY;
     const DkNumber *number = point_reads ? &by_point : &by_comma;
+    if (number->unit) {
+        note_unit(evidence, number->unit, value, line);
+        if (question->kind == DK_NULL)
+            return DK_SEEN_STRAY;
+    }
+    if (point_reads && comma_reads) {
+        if (by_point.length == by_comma.length &&
+            memcmp(by_point.text, by_comma.text, by_point.length) == 0)
+            return whole_form(by_point.text, by_point.length);
+        return memchr(value->text, ',', value->length) ||
+                       g_strstr_len(value->text, value->length, "，")
+                   ? DK_SEEN_MAYBE_COMMA
+                   : DK_SEEN_MAYBE_POINT;
+    }
     evidence->has_fraction |=
         number->has_fraction || whole_form(number->text, number->length) != DK_SEEN_INTEGER;
     return point_reads ? DK_SEEN_POINT : DK_SEEN_COMMA;
@@ -89,10 +125,13 @@ static bool is_all_digits(const DkValue *value)
     return true;
 }
 
-static DkSeen form_of(DkEvidence *evidence, const DkQuestion *question, const DkValue *value)
+static DkSeen form_of(DkEvidence *evidence, const DkQuestion *question, const DkValue *value,
+                      int64_t line)
 {
+    if (value->kind == DK_DECIMAL)
+        return exact_form(evidence, value);
     if (dk_kind_is_number(question->kind))
-        return number_form(evidence, question, value);
+        return number_form(evidence, question, value, line);
     DkMoment moment;
     if (question->patterns &&
         dk_spelling_match_patterns(&(DkSpelling){.patterns = question->patterns}, value, &moment)) {
@@ -102,7 +141,7 @@ static DkSeen form_of(DkEvidence *evidence, const DkQuestion *question, const Dk
     bool looks_iso = value->length >= 10 && value->text[4] == '-' && value->text[7] == '-';
     DkSeen form = DK_SEEN_STRAY;
     if (question->kind == DK_NULL && !looks_iso)
-        form = number_form(evidence, question, value);
+        form = number_form(evidence, question, value, line);
     /* Eight digits that are no number, such as 01020304, are a code rather than a date. */
     if (form == DK_SEEN_STRAY && (question->kind != DK_NULL || !is_all_digits(value)))
         form = moment_form(evidence, question, value);
@@ -120,32 +159,39 @@ void dk_evidence_gather(DkEvidence *evidence, const DkQuestion *question, const 
     for (size_t row = 0; row < batch->rows; row++) {
         const DkValue *value = dk_batch_row(batch, row) + column;
         const DkRowOrigin *origin = dk_batch_origin(batch, row);
-        if (value->kind != DK_TEXT || value->length == 0 || origin->flaw)
+        if ((value->kind != DK_TEXT && value->kind != DK_DECIMAL) || value->length == 0 ||
+            origin->flaw)
             continue;
-        DkSeen form = form_of(evidence, question, value);
+        DkSeen form = form_of(evidence, question, value, origin->line);
         DkSighting *sighting = &evidence->seen[form];
         values++;
-        if (sighting->count++ == 0) {
-            size_t kept = MIN(value->length, sizeof sighting->text - 1);
-            memcpy(sighting->text, value->text, dk_text_valid_length(value->text, kept));
-            sighting->line = origin->line;
-        }
+        sight(sighting, value, origin->line);
         if (form == DK_SEEN_STRAY && question->kind == DK_NULL &&
             sighting->count >= STRAYS_OF_A_TEXT_COLUMN && sighting->count * 2 > values) {
-            sighting->count += (int64_t)(batch->rows - row - 1); /* plainly text: look no further */
+            int64_t rest = (int64_t)(batch->rows - row - 1); /* plainly text: look no further */
+            evidence->with_unit.count += evidence->with_unit.count * 2 > values ? rest : 0;
+            sighting->count += rest;
             return;
         }
     }
 }
 
+static void merge_sightings(DkSighting *sighting, const DkSighting *later)
+{
+    if (sighting->count == 0)
+        *sighting = *later;
+    else
+        sighting->count += later->count;
+}
+
 void dk_evidence_merge(DkEvidence *evidence, const DkEvidence *later)
 {
-    for (size_t form = 0; form < DK_SEEN_FORMS; form++) {
-        if (evidence->seen[form].count == 0)
-            evidence->seen[form] = later->seen[form];
-        else
-            evidence->seen[form].count += later->seen[form].count;
-    }
+    for (size_t form = 0; form < DK_SEEN_FORMS; form++)
+        merge_sightings(&evidence->seen[form], &later->seen[form]);
+    evidence->unit = evidence->unit ? evidence->unit : later->unit;
+    merge_sightings(&evidence->with_unit, &later->with_unit);
+    merge_sightings(&evidence->with_other_unit,
+                    later->unit == evidence->unit ? &later->with_other_unit : &later->with_unit);
     evidence->has_time |= later->has_time;
     evidence->has_fraction |= later->has_fraction;
 }
@@ -210,8 +256,11 @@ static bool refuse(const Refusal *refusal, const DkSighting *sighting, const cha
     dk_fail(error, "%s: column \"%s\": \"%s\" %s", place, refusal->question->name, sighting->text,
             why);
     if (opposite) {
-        dk_error_append(error, ", but \"%s\" on line %" PRId64 " does not", opposite->text,
-                        opposite->line);
+        int64_t line = opposite->line;
+        const char *file = dk_source_locate(refusal->source, &line);
+        bool is_part = file != refusal->source->name;
+        dk_error_append(error, ", but \"%s\" on line %" PRId64 "%s%s does not", opposite->text,
+                        line, is_part ? " of " : "", is_part ? file : "");
     }
     dk_error_append(error, "; %s", refusal->remedy);
     if (refusal->question->kind == DK_NULL)
@@ -257,11 +306,32 @@ static bool settle_order(const DkSighting *seen, const Refusal *refusal, DkSpell
     return true;
 }
 
+static void explain_units(const DkEvidence *evidence, const DkQuestion *question,
+                          const DkSource *source)
+{
+    if (evidence->with_unit.count * 2 <= count_between(evidence, DK_SEEN_INTEGER, DK_SEEN_STRAY))
+        return;
+    g_autofree char *place = dk_source_place(source, evidence->with_unit.line);
+    dk_log(DK_LOG_WARNING,
+           "%s: values such as \"%s\" make the column \"%s\" text; --types '%s=decimal' %s", place,
+           evidence->with_unit.text, question->name, question->name,
+           evidence->unit == '%' ? "would read 5% as 0.05"
+                                 : "would read them without the currency");
+}
+
 bool dk_evidence_settle(const DkEvidence *evidence, const DkQuestion *question, DkKind kind,
                         bool commas_elsewhere, const DkSource *source, DkSpelling *spelling,
                         GError **error)
 {
     *spelling = (DkSpelling){.patterns = question->patterns};
+    if (kind == DK_TEXT && question->kind == DK_NULL)
+        explain_units(evidence, question, source);
+    if (dk_kind_is_number(kind) && evidence->with_other_unit.count) {
+        g_autofree char *why =
+            g_strdup_printf("has another sign than \"%s\"", evidence->with_unit.text);
+        return refuse(&(Refusal){question, source, "amounts in different units must stay text"},
+                      &evidence->with_other_unit, why, NULL, error);
+    }
     if (dk_kind_is_number(kind)) {
         Refusal refusal = {question, source, "say which with --decimal-mark . or --decimal-mark ,"};
         /* 1.000 in an integer column, or beside decimal commas, is likely a thousand. */

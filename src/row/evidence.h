@@ -36,6 +36,11 @@ typedef struct {
     DkSighting seen[DK_SEEN_FORMS];
     bool has_time;
     bool has_fraction;
+    /* Values with a currency or percent sign: all of them, and those whose sign is not the first's.
+     */
+    gunichar unit;
+    DkSighting with_unit;
+    DkSighting with_other_unit;
 } DkEvidence;
 
 /* What is known of a column before its values are seen. */

@@ -14,6 +14,7 @@ typedef struct {
     bool has_fraction;
     bool zero_padded;  /* 00123 */
     bool has_exponent; /* 1e5 */
+    gunichar unit;     /* a currency sign, or % for a number that was written in hundredths; or 0 */
     bool decorated;    /* +15, (15) or 15-, which may be codes */
 } DkNumber;
 

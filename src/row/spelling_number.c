@@ -118,11 +118,39 @@ static bool write_plain(const Digits *digits, bool negative, DkNumber *number)
     return true;
 }
 
+static bool is_currency_sign(const char *at)
+{
+    return *at == '$' ||
+           (*at & 0x80 && g_unichar_type(g_utf8_get_char(at)) == G_UNICODE_CURRENCY_SYMBOL);
+}
+
+/* Takes a currency sign from before or after the digits, or a percent sign from after them. */
+static gunichar take_unit(char *text)
+{
+    char *start = text + (*text && strchr("+-(", *text));
+    char *end = text + strlen(text);
+    if (is_currency_sign(start)) {
+        end = g_utf8_next_char(start);
+        end += *end == ' ';
+        gunichar unit = g_utf8_get_char(start);
+        memmove(start, end, strlen(end) + 1);
+        return unit;
+    }
+    end -= end > text && end[-1] == ')';
+    start = g_utf8_find_prev_char(text, end);
+    if (!start || (*start != '%' && !is_currency_sign(start)))
+        return 0;
+    gunichar unit = g_utf8_get_char(start);
+    memmove(start - (start > text && start[-1] == ' '), end, strlen(end) + 1);
+    return unit;
+}
+
 bool dk_number_read(const char *text, size_t length, char mark, DkNumber *number)
 {
     char folded[DK_DECIMAL_DIGITS];
     if (!dk_spelling_fold(text, length, folded, sizeof folded))
         return false;
+    number->unit = take_unit(folded);
     const char *at = folded;
     char sign = (char)(*at && strchr("+-(", *at) ? *at++ : 0);
     Digits digits;
@@ -142,6 +170,7 @@ bool dk_number_read(const char *text, size_t length, char mark, DkNumber *number
     bool minus_behind = !sign && g_str_equal(at, "-");
     if (!minus_behind && !g_str_equal(at, sign == '(' ? ")" : ""))
         return false;
+    digits.point -= number->unit == '%' ? 2 : 0;
     number->decorated = minus_behind || sign == '+' || sign == '(';
     return write_plain(&digits, minus_behind || sign == '-' || sign == '(', number);
 }

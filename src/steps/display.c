@@ -4,9 +4,12 @@ static bool start(DkDisplay *display, GError **error)
 {
     const char *path = dk_option_text(display->step->options, "output");
     display->started = true;
-    if (path && (dk_step_writes(display->step) || g_str_equal(path, "-")))
+    if (path && (dk_step_writes(display->step) || g_str_equal(path, "-"))) {
+        dk_csv_writer_encode(&display->csv,
+                             dk_option_text(display->step->options, "output-encoding"));
         return dk_csv_writer_open(&display->csv, path, error) &&
                dk_csv_writer_header(&display->csv, &display->columns, error);
+    }
     if (path || display->step->run->prints_json)
         return true;
     display->grid = dk_grid_new(&display->columns, error);

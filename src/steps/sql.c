@@ -15,7 +15,7 @@ static const DkOptionGroup own_options = {
                {"query", DK_OPTION_TEXT, "SQL", .help = "the statements to run"},
                {"file", DK_OPTION_PATH, "SCRIPT", .help = "or a file of them, in UTF-8"},
                {"output", DK_OPTION_PATH, "FILE",
-                .help = "write the last query's rows as CSV; - is standard output"},
+                .help = "write the last query's rows as CSV, or to an .xlsx; - is standard output"},
                {"no-transaction", DK_OPTION_FLAG, .help = "commit each statement by itself"},
                {0},
            }};
@@ -144,7 +144,8 @@ const DkTool dk_sql_tool = {
     .name = "sql",
     .summary = "run SQL, and show its rows or write them as CSV",
     .example = "--query \"select * from dim_customer where id = 7\"",
-    .groups = (const DkOptionGroup *const[]){&own_options, &dk_target_options, NULL},
+    .groups =
+        (const DkOptionGroup *const[]){&own_options, &dk_output_options, &dk_target_options, NULL},
     .validate = validate,
     .run = run,
 };

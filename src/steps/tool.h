@@ -14,6 +14,7 @@ typedef struct {
     /* Whether these options use --target. Without it, all do. */
     bool (*needs_target)(const DkOptions *options);
     bool (*run)(DkStep *step, GError **error);
+    bool takes_source; /* as a word by itself, in place of --source */
     bool sums_up_itself;
     bool only_shows; /* so it has no counts to sum up, and is no step of a job */
 } DkTool;
@@ -35,6 +36,9 @@ bool dk_check_type(const char *pair, GError **error);
 /* Options that several tools share. */
 extern const DkOptionGroup dk_source_options;
 extern const DkOptionGroup dk_reading_options;
+extern const DkOptionGroup dk_side_options; /* the same for --old and --new alone */
+extern const DkOptionGroup dk_in_options;   /* and for --in */
+extern const DkOptionGroup dk_output_options;
 extern const DkOptionGroup dk_target_options;
 extern const DkOptionGroup dk_column_options;
 extern const DkOptionGroup dk_key_options;

@@ -6,6 +6,8 @@ extern const DkTool dk_periods_tool;
 extern const DkTool dk_scd_tool;
 extern const DkTool dk_delta_tool;
 extern const DkTool dk_lookup_tool;
+extern const DkTool dk_preview_tool;
+extern const DkTool dk_generate_tool;
 extern const DkTool dk_verify_tool;
 extern const DkTool dk_history_tool;
 extern const DkTool dk_errors_tool;
@@ -22,6 +24,8 @@ const DkTool *const dk_tools[] = {
     &dk_scd_tool,
     &dk_delta_tool,
     &dk_lookup_tool,
+    &dk_preview_tool,
+    &dk_generate_tool,
     &dk_verify_tool,
     &dk_history_tool,
     &dk_sql_tool,

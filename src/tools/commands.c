@@ -9,8 +9,9 @@ GArray *dk_commands(void)
     for (size_t i = 0; i < G_N_ELEMENTS(own_commands); i++)
         g_array_append_vals(commands, own_commands[i], 1);
     for (const DkTool *const *tool = dk_tools; *tool; tool++) {
-        DkCommand command = {(*tool)->name,   NULL, (*tool)->summary, (*tool)->example,
-                             (*tool)->groups, NULL};
+        DkCommand command = {(*tool)->name,    (*tool)->takes_source ? "SOURCE" : NULL,
+                             (*tool)->summary, (*tool)->example,
+                             (*tool)->groups,  NULL};
         g_array_append_val(commands, command);
     }
     return commands;

@@ -73,6 +73,9 @@ static DkExit run_command(const DkCommand *command, char *const *words, bool wan
                  dk_url_is_connection(surplus) ? "a connection" : surplus);
         return DK_EXIT_USAGE;
     }
+    if (!command->run && operands[0] &&
+        !dk_options_add(options, dk_options_find(options, "source"), operands[0], true, 0, error))
+        return DK_EXIT_USAGE;
     return command->run
                ? command->run(options, operands[0], error)
                : dk_run_tool(dk_tool_find(command->name), g_steal_pointer(&options), error);

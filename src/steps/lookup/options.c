@@ -62,8 +62,6 @@ const DkOptionGroup dk_lookup_options = {
          .check = dk_check_date_format, .of_part = true},
         {"in-decimal-mark", DK_OPTION_REPEATED, "[COLUMN=]MARK", "--decimal-mark for it",
          .check = dk_check_decimal_mark, .of_part = true},
-        {"in-delimiter", DK_OPTION_TEXT, "CHARACTER", "--delimiter for it",
-         .check = dk_check_delimiter, .of_part = true},
         {0},
     }};
 
@@ -75,8 +73,9 @@ const DkOptionGroup dk_enrichment_options = {
          .help = "add a date's day_id, such as 20260331"},
         {"lookups", DK_OPTION_NESTED, "LIST",
          "in a job file: lookups to make, each with the options of dimkit lookup",
-         .nested = (const DkOptionGroup *const[]){&dk_lookup_options, &dk_layout_options,
-                                                  &dk_key_options, &dk_reading_options, NULL}},
+         .nested =
+             (const DkOptionGroup *const[]){&dk_lookup_options, &dk_layout_options, &dk_key_options,
+                                            &dk_reading_options, &dk_in_options, NULL}},
         {0},
     }};
 

@@ -12,7 +12,7 @@
 static const DkOptionGroup result_options = {
     "Result",
     (const DkOption[]){
-        {"output", DK_OPTION_PATH, "FILE", .help = "CSV (default: standard output)"},
+        {"output", DK_OPTION_PATH, "FILE", .help = "CSV or .xlsx (default: standard output)"},
         {"table", DK_OPTION_TEXT, "TABLE", "or a table in the target", .check = dk_check_table},
         {"mode", DK_OPTION_TEXT, "full|append|upsert|sync",
          .help = "how to load it, as for dimkit load"},
@@ -68,7 +68,8 @@ const DkTool dk_lookup_tool = {
         (const DkOptionGroup *const[]){&dk_source_options, &dk_lookup_options, &result_options,
                                        &dk_target_options, &dk_key_options, &dk_deletion_options,
                                        &dk_column_options, &dk_reject_options, &dk_layout_options,
-                                       &dk_in_database_options, &dk_reading_options, NULL},
+                                       &dk_in_database_options, &dk_reading_options, &dk_in_options,
+                                       &dk_output_options, NULL},
     .validate = validate,
     .needs_target = needs_target,
     .run = run,

@@ -1,0 +1,38 @@
+/* The files that a step's options name: one, or those that match a pattern. */
+#pragma once
+
+#include "base/listing.h"
+#include "engine/step.h"
+#include "format/input.h"
+#include "format/union.h"
+
+bool dk_check_delimiter(const char *text, GError **error);
+
+DkReading dk_reading_of(const DkStep *step, const DkOptions *options);
+
+/* An empty union, which treats columns and text as the options say. */
+DkUnion dk_union_of(const DkStep *step, const DkOptions *options, const char *name);
+
+/* DkInput for what a file, or standard input for "-", holds. */
+GArray *dk_file_inputs(const char *path, const DkReading *reading, GError **error);
+
+bool dk_union_add_inputs(DkUnion *whole, const GArray *inputs, const DkReading *reading,
+                         GError **error);
+
+/* The same for each DkFoundFile. */
+bool dk_union_add_files(DkUnion *whole, const GArray *files, const DkReading *reading,
+                        GError **error);
+
+/* DkFoundFile for a file or a pattern, in --file-order; with --files latest, just the last. */
+GArray *dk_files_list(const DkOptions *options, const char *path, GError **error);
+
+/* Waits a little for files that changed within --settle. `*settled` counts those that come before
+ * the first which is still being written. */
+bool dk_files_settle(const DkStep *step, const DkOptions *options, const GArray *files,
+                     size_t *settled, GError **error);
+
+bool dk_found_file_is_unchanged(const DkFoundFile *file);
+
+/* The file at `path`, or the files that it matches, as one source. */
+DkSource *dk_files_open(const DkStep *step, const DkOptions *options, const char *path,
+                        GError **error);
