@@ -118,7 +118,9 @@ bool dk_native_values_settle(DkFeed *feed, GError **error)
         if (needs_settling(feed, &feed->fields[i]))
             dk_indexes_add(&fields, (int)i);
     }
-    if (!is_keyed || fields.count == 0)
+    /* Such as the rows of --in-database, which never come. */
+    bool is_empty = feed->source->from_database && feed->source->size == 0;
+    if (!is_keyed || is_empty || fields.count == 0)
         return true;
     g_autoptr(DkSource) store = dk_feed_new_store(feed);
     size_t first_cell = store->schema.count;

@@ -186,6 +186,8 @@ bool dk_trino_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t
                     int64_t *affected, GError **error)
 {
     const DkTable *table = shape->table;
+    if (!((DkTrino *)db)->deferred)
+        return dk_fail(error, "%s can be written only within a step", table->label);
     Deferred *deferred = start_writing((DkTrino *)db, table);
     size_t width = 1 + table->locator.count + shape->columns.count;
     g_autofree DkValue *cells = g_new0(DkValue, width);
@@ -290,6 +292,8 @@ static bool commit_table(DkTrino *trino, Deferred *deferred, GError **error)
 
 static bool flush(DkDb *db, const DkTable *table, GError **error)
 {
+    if (!((DkTrino *)db)->deferred)
+        return true;
     Deferred *deferred = deferred_for((DkTrino *)db, table);
     bool done = !deferred->is_written || (commit_table((DkTrino *)db, deferred, error) &&
                                           pass_own_snapshot(db, deferred, error));
