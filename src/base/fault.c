@@ -1,25 +1,13 @@
 #include "base/fault.h"
 
-#include <stdatomic.h>
+static bool (*armed)(void);
 
-static atomic_int remaining;
-static atomic_bool fired;
-
-void dk_fault_arm(int number)
+void dk_fault_arm(bool (*fails)(void))
 {
-    remaining = number;
-    fired = false;
-}
-
-bool dk_fault_fired(void)
-{
-    return fired;
+    armed = fails;
 }
 
 bool dk_fault_pass(const char *operation, GError **error)
 {
-    if (remaining <= 0 || atomic_fetch_sub(&remaining, 1) != 1)
-        return true;
-    fired = true;
-    return dk_fail(error, "injected fault in %s", operation);
+    return !armed || !armed() || dk_fail(error, "injected fault in %s", operation);
 }

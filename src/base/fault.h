@@ -3,11 +3,8 @@
 
 #include "base/error.h"
 
-/* Makes the `number`th operation from now fail, counting from 1. Only tests call this. */
-void dk_fault_arm(int number);
+/* From now on, each operation first asks `fails`, on any thread. Only tests call this. */
+void dk_fault_arm(bool (*fails)(void));
 
-/* Whether the armed operation has been reached. */
-bool dk_fault_fired(void);
-
-/* Called before each driver and file operation. False when this is the one that must fail. */
+/* Called before each driver and file operation. False when this is one that must fail. */
 bool dk_fault_pass(const char *operation, GError **error);

@@ -1,5 +1,7 @@
 #include "db/db.h"
 
+#include "base/fault.h"
+
 #include "base/file.h"
 #include "base/platform.h"
 #include "db/odbc/attributes.h"
@@ -135,7 +137,7 @@ void dk_url_hide_password(const char *url, const char *password, char **message)
 
 DkDb *dk_db_connect(const DkAddress *address, GError **error)
 {
-    if (!dk_url_check(address->url, error))
+    if (!dk_url_check(address->url, error) || !dk_fault_pass("connecting", error))
         return NULL;
     g_autoptr(DkDb) db = scheme_of(address->url)->connect(address, error);
     if (!db)

@@ -211,7 +211,7 @@ static bool is_shortened(const DkValue *value)
 {
     const char *exponent = g_strstr_len(value->text, value->length, "E+");
     return exponent && g_ascii_isdigit(value->text[0]) && strchr(".,E", value->text[1]) &&
-           value->text + value->length - exponent == 4;
+           value->text + value->length - exponent == 4 && strncmp(exponent, "E+11", 4) >= 0;
 }
 
 char *dk_respell(const DkRespeller *respeller, DkValue *value, DkCellHistory history,

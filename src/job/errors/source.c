@@ -1,5 +1,6 @@
 #include "job/errors/source.h"
 
+#include "base/log.h"
 #include "engine/rejects.h"
 #include "job/errors/respell.h"
 #include "row/store.h"
@@ -33,13 +34,24 @@ static void refuse(Builder *builder, Row *row, const char *column, const char *m
         row->refusal = dk_reason_pack(&(DkReason){code, column, message}, &builder->arena);
 }
 
-/* The source's own columns, and any other that a correction fills. */
+static bool is_filled(const Builder *builder, size_t cell)
+{
+    for (const Row *row = builder->rows; row < builder->rows + builder->count; row++) {
+        if (row->correction->cells[cell].kind != DK_NULL)
+            return true;
+    }
+    return false;
+}
+
+/* Where only short rows tell of the source's columns, a correction may fill others. */
 static void find_columns(Builder *builder)
 {
     const DkRejectedRows *rejected = builder->rejected;
     const DkSheet *sheet = rejected->sheet;
+    bool are_known = dk_past_has(rejected->origin, "_columns");
     for (Row *row = builder->rows; row < builder->rows + builder->count; row++) {
         row->data = dk_json_read_object(error_row(builder, row)->data);
+        are_known |= !g_str_equal(error_row(builder, row)->code, "malformed");
         row->correction =
             sheet ? g_hash_table_lookup(sheet->corrections, error_row(builder, row)->id) : NULL;
         dk_sheet_add_columns(&builder->columns, row == builder->rows ? rejected->origin : NULL,
@@ -48,14 +60,14 @@ static void find_columns(Builder *builder)
     for (size_t i = 0; sheet && i < sheet->columns.count; i++) {
         const char *name = sheet->columns.columns[i].name;
         if (dk_sheet_is_note(name) || g_str_equal(name, DK_SURPLUS_COLUMN) ||
-            dk_schema_find(&builder->columns, name) >= 0)
+            dk_schema_find(&builder->columns, name) >= 0 || !is_filled(builder, i))
             continue;
-        for (const Row *row = builder->rows; row < builder->rows + builder->count; row++) {
-            if (row->correction->cells[i].kind != DK_NULL) {
-                dk_schema_add(&builder->columns, name, (DkType){.kind = DK_TEXT});
-                break;
-            }
-        }
+        if (are_known)
+            dk_log(DK_LOG_WARNING,
+                   "%s: the column \"%s\" is left out, as the rows' source had none", sheet->name,
+                   name);
+        else
+            dk_schema_add(&builder->columns, name, (DkType){.kind = DK_TEXT});
     }
 }
 

@@ -1,89 +1,70 @@
-"""Each driver and file operation fails in turn, and the table is as before or complete."""
+"""Whatever befalls a run, the tables are as before or complete, and it says which.
 
-import itertools
-from pathlib import Path
+By default each case tries a seeded sample. DIMKIT_FAULTS=all tries every mishap at every place;
+DIMKIT_FAULTS=failure,sigkill only those kinds. DIMKIT_SEED picks another sample.
+"""
 
-from harness import KEY, T1, T2, case, has, same
+import atexit
+import contextlib
+import os
+from collections import Counter
+from random import Random
 
-BEFORE = "id,age,name\n1,1,a\n2,2,b\n3,3,c\n4,4,d\n"
-AFTER = "id,age,name\n1,1,a\n2,9,b\n3,3,x\n5,5,e\n6,bad,f\n"
+from harness import ALL, SERVERS, case
+from trials.mishaps import MISHAPS
+from trials.scenarios import SCENARIOS
+from trials.trial import Trial
 
-
-def fail_each_operation(w, command, reset, columns="id, age, name"):
-    """`reset` is SQL that puts table t back after a run that committed."""
-    faulty = Path(w.dimkit).parent / "tests/faulty"
-
-    def state():
-        if not before_exists and "t" not in w.tables():
-            return []
-        return w.rows(f"select {columns} from t order by {columns}")
-
-    before_exists = "t" in w.tables()
-    before = state()
-    w.tool(*command, exits=(3,))
-    complete = state()
-    assert complete != before
-    w.sql(reset)
-    for number in itertools.count(1):
-        w.tool(*command, exits=(1, 2, 3), program=faulty, env={"DIMKIT_FAULT": str(number)})
-        if "never reached" in w.stderr:
-            break
-        same((number, w.status, state()), (number, w.status, complete if w.status == 3 else before))
-        if w.status == 3:
-            w.sql(reset)
-        else:
-            has(w.stderr, "injected fault")
-    # That last run met no fault, and came after all that did.
-    assert number > 10, number
-    same((w.status, state()), (3, complete))
+WANTED = os.environ.get("DIMKIT_FAULTS")
+SEED = os.environ.get("DIMKIT_SEED", "1")
+SAMPLED_ON_A_SERVER = 4
+SURVIVED = []
 
 
-def restorable(w):
-    w.sql("create table saved as select * from t")
-    return "delete from t; insert into t select * from saved;"
+@atexit.register
+def say_totals():
+    if WANTED:
+        print(f"{len(SURVIVED)} faults survived: {dict(Counter(SURVIVED))}")
 
 
-def source(w, content):
-    return (
-        "--source",
-        w.file(content),
-        "--table",
-        "t",
-        *KEY,
-        "--types",
-        "age=integer",
-        "--error-file",
-        "bad.csv",
-    )
+def chosen_mishaps(trial, random):
+    kinds = [m for m in MISHAPS if WANTED in (None, "all") or m.__name__ in WANTED.split(",")]
+    listed = [(kind.__name__, list(kind(trial, random))) for kind in kinds]
+    if WANTED:
+        return [(name, befall) for name, mishaps in listed for befall in mishaps]
+    sample = [(name, random.choice(mishaps)) for name, mishaps in listed if mishaps]
+    return sample[:1] + random.sample(sample[1:], 1 if trial.w.kind == "sqlite" else 3)
 
 
-@case("sqlite")
-def first_load(w):
-    fail_each_operation(w, ("load", *source(w, AFTER), "--mode", "upsert"), "drop table t")
+def try_mishaps(w, scenario):
+    trial = Trial(w, scenario)
+    failures = []
+    with contextlib.closing(trial.snapshots):
+        for name, befall in chosen_mishaps(trial, Random(f"{SEED} {scenario.__name__} {w.kind}")):
+            trial.reset()
+            try:
+                SURVIVED.extend([name] * befall())
+            except AssertionError as error:
+                place = [str(word) for word in befall.args if word is not trial][-2:]
+                failures.append(f"{name} {place}: {error!s:.300}; exit {w.status}, {w.stderr:.300}")
+    assert not failures, f"{len(failures)} faults, such as " + "\n".join(failures[:4])
 
 
-@case("sqlite")
-def full_load(w):
-    w.load(BEFORE, "full")
-    fail_each_operation(w, ("load", *source(w, AFTER), "--mode", "full"), restorable(w))
+def register(scenario, kinds):
+    def run(w):
+        try_mishaps(w, scenario)
+
+    run.__name__ = scenario.__name__
+    case(*kinds)(run)
 
 
-@case("sqlite", "postgresql")
-def sync_with_a_row_that_the_database_refuses(w):
-    w.sql("create table t (id integer primary key, age integer check (age > 0), name varchar(9))")
-    w.load(BEFORE, "full")
-    fail_each_operation(
-        w, ("load", *source(w, AFTER + "7,-1,g\n"), "--mode", "sync"), restorable(w)
-    )
+def register_all():
+    on = {kind: [s for s in SCENARIOS if kind in (s.kinds or ALL)] for kind in ALL}
+    for kind in () if WANTED else SERVERS:
+        on[kind] = Random(f"{SEED} {kind}").sample(on[kind], SAMPLED_ON_A_SERVER)
+    for scenario in SCENARIOS:
+        if kinds := [kind for kind in ALL if scenario in on[kind]]:
+            register(scenario, kinds)
 
 
-@case()
-def dimension_refresh(w):
-    w.tool("scd", *source(w, BEFORE), "--at", T1)
-    reset = restorable(w)
-    fail_each_operation(
-        w,
-        ("scd", *source(w, AFTER), "--at", T2, "--type1", "name", "--deletes", "close"),
-        reset,
-        "id, version, age, name, valid_from, valid_to",
-    )
+register_all()

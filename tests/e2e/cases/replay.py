@@ -404,7 +404,12 @@ def untouched_cells_survive_a_spreadsheet(w):
     source = lines("id,note,age", [f'{i},"{note}",x' for i, note in enumerate(notes)] + ["99,,1"])
     w.load(source, "append", exits=REJECTS)
     rows = [{k: through_a_spreadsheet(v) for k, v in row.items()} for row in exported(w)]
-    save(w, [{**row, "age": "7"} for row in reversed(rows)], "cp1252", delimiter=";")
+    save(
+        w,
+        [{**row, "age": "7", "Remarks": "seen"} for row in reversed(rows)],
+        "cp1252",
+        delimiter=";",
+    )
     errors(w, "--corrected", "fix.csv", exits=FAILED)
     has(w.stderr, "--encoding")
     errors(w, "--corrected", "fix.csv", "--encoding", "windows-1252")
@@ -462,6 +467,26 @@ def malformed_and_undecodable_rows_need_a_correction(w):
         w.tool("errors", "--corrected", "fix.csv")
         correct(w, {"": "1"})
         same(w.rows(TABLE), ["1|a|1", "2|b,c|2", "3|Zoë\\|3", "4|d|4"])
+
+
+@case("sqlite")
+def short_row_alone_gets_the_columns_of_its_table(w):
+    w.sql("create table t (id integer, age integer)")
+    w.load("id,years\n1\n2,2\n", "append", "--rename", "years=age", exits=REJECTS)
+    forget_additions(w)
+    correct(w, {"": "1"})
+    same(w.rows(TABLE), ["1|1", "2|2"])
+
+
+@case("postgresql")
+def rows_rejected_inside_the_database(w):
+    w.sql("create table s as select * from (values (1, 1.234), (1, 2), (2, 2)) v(id, amount)")
+    words = ("--source", w.db.url, "--source-table", "s", "--table", "t", "--in-database")
+    w.tool("load", *words, "--mode", "sync", *KEY, exits=REJECTS)
+    save(w, [row for row in exported(w) if row["amount"] == "'1.234"])
+    w.tool("errors", "--corrected", "fix.csv")
+    same(w.rows("select id from t where amount in (1.234, 2) order by id"), ["1", "2"])
+    same(sorted(states(w)), ["open", "replayed"])
 
 
 @case("sqlite")

@@ -1,0 +1,1 @@
+"""What the `faults` cases are made of."""
