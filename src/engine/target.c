@@ -124,9 +124,11 @@ bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **er
     DkStep *step = target->step;
     target->created = step->created_table = true;
     dk_table_plan_note(step, target->table->label, design);
-    if (!dk_table_create(step->db, target->table, design, !dk_step_writes(step), error))
-        return dk_fail_within(error, "cannot create %s: ", target->table->label);
-    return !dk_step_writes(step) || dk_state_set(target->state, "created", NULL, step->tool, error);
+    /* First, so that where DDL commits by itself, a table that outlives a failure is known. */
+    if (dk_step_writes(step) && !dk_state_set(target->state, "created", NULL, step->tool, error))
+        return false;
+    return dk_table_create(step->db, target->table, design, !dk_step_writes(step), error) ||
+           dk_fail_within(error, "cannot create %s: ", target->table->label);
 }
 
 bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type, GError **error)

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-    LONGEST_LIST = 1000 /* that every database takes after IN */
+    LONGEST_LIST = 1000,            /* that every database takes after IN */
+    MOST_LINES = 20 * LONGEST_LIST, /* in one statement, each of which reads the whole table */
 };
 
 const DkOptionGroup dk_error_selection_options = {
@@ -209,17 +210,21 @@ static char *find_rows(const DkErrorSelection *selection, DkErrorRow *const *row
         *count = 1;
         return dk_ledger_equals(selection->db, selection->table, "row_data", rows[0]->data);
     }
-    GString *sql = g_string_new(column_sql(selection, "line"));
+    GString *sql = g_string_new("(");
+    const char *line = column_sql(selection, "line");
     g_autofree char *origin = dk_error_row_origin(rows[0]);
     size_t taken = 0;
-    for (; taken < MIN(*count, LONGEST_LIST) && rows[taken]->line > 0; taken++) {
+    for (; taken < MIN(*count, MOST_LINES) && rows[taken]->line > 0; taken++) {
         g_autofree char *own = dk_error_row_origin(rows[taken]);
         if (!g_str_equal(own, origin))
             break;
-        g_string_append_printf(sql, "%s%" PRId64, taken ? ", " : " IN (", rows[taken]->line);
+        if (taken % LONGEST_LIST == 0)
+            g_string_append_printf(sql, "%s%s IN (", taken ? ") OR " : "", line);
+        g_string_append_printf(sql, "%s%" PRId64, taken % LONGEST_LIST ? ", " : "",
+                               rows[taken]->line);
     }
     *count = taken;
-    return g_string_free(g_string_append_c(sql, ')'), FALSE);
+    return g_string_free(g_string_append(sql, "))"), FALSE);
 }
 
 bool dk_error_rows_resolve(const DkErrorSelection *selection, const GPtrArray *rows, const char *by,

@@ -23,7 +23,7 @@ SURVIVED = []
 
 @atexit.register
 def say_totals():
-    if WANTED:
+    if WANTED and SURVIVED:
         print(f"{len(SURVIVED)} faults survived: {dict(Counter(SURVIVED))}")
 
 
@@ -46,7 +46,7 @@ def try_mishaps(w, scenario):
                 SURVIVED.extend([name] * befall())
             except AssertionError as error:
                 place = [str(word) for word in befall.args if word is not trial][-2:]
-                failures.append(f"{name} {place}: {error!s:.300}; exit {w.status}, {w.stderr:.300}")
+                failures.append(f"{name} {place}: {error!s:.600}; exit {w.status}, {w.stderr:.300}")
     assert not failures, f"{len(failures)} faults, such as " + "\n".join(failures[:4])
 
 

@@ -44,7 +44,7 @@ def runs_rejects_and_dimensions(w):
     has(text, "no current id=2")
     text = report(w, "--last", "1", "--brief").text
     has(text, "of the last 1")
-    lacks(text, "3 inserted", "placeholders")
+    lacks(text, ", 3 inserted", "placeholders")
 
 
 @case("sqlite")

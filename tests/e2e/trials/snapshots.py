@@ -27,7 +27,7 @@ OTHERS = {
 
 class Snapshots:
     def __init__(self, db):
-        self.db, self.client, self.saved = db, None, None
+        self.db, self.client, self.saved, self.leftovers = db, None, None, []
 
     def close(self):
         if self.client:
@@ -47,11 +47,13 @@ class Snapshots:
                 env={**os.environ, "PGOPTIONS": "-c client_min_messages=error"},
                 encoding="utf-8",
             )
+        if self.db.kind == "postgresql" and sql.startswith("select"):
+            sql = f"copy ({sql}) to stdout"  # one line for each row
         print(f"{sql};\nselect 'end of answer';", file=self.client.stdin, flush=True)
         rows = []
         while (line := self.client.stdout.readline()) != "end of answer\n":
             assert line, f"the client ended at: {sql}"
-            rows.append(tuple(line[:-1].replace("\x1f", "\t").split("\t")))
+            rows.append(tuple(line[:-1].split("\t")))
         return rows
 
     def await_others(self):
@@ -73,7 +75,11 @@ class Snapshots:
             for name, design in designs.items()
             if name not in ("dimkit_runs", "dimkit_errors", "dimkit_format")
         }
-        # Where DDL commits by itself, an empty table may stay.
+        self.leftovers = [designs, {name: len(rows) for name, (_, rows) in tables.items()}]
+        # Where DDL commits by itself, an empty table may stay, and a note of who made it.
+        if "dimkit_state" in tables:
+            entries = tables["dimkit_state"][1]
+            entries[:] = [e for e in entries if e[1] != "created" or tables.get(e[0], (0, 0))[1]]
         tables = {name: table for name, table in tables.items() if table[1]}
         if not {"dimkit_runs", "dimkit_errors"} <= set(designs):
             return tables, 0
@@ -84,7 +90,9 @@ class Snapshots:
         )
         if rejected:
             tables["dimkit_errors"] = set(rejected)
-        return tables, int(self.ask(f"select count(*) {committed}")[0][0])
+        statuses = sorted(status for (status,) in self.ask("select status from dimkit_runs"))
+        self.leftovers.append(statuses)
+        return tables, statuses.count("done") + statuses.count("rejects")
 
     def save(self):
         if self.db.kind == "sqlite":

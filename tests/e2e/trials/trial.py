@@ -20,11 +20,15 @@ def configure(w, url):
     w.file(CONFIGURATION.format(url), "config.xml")
 
 
+def difference(tables, expected):
+    return {n: tables.get(n) for n in {*tables, *expected} if tables.get(n) != expected.get(n)}
+
+
 class Trial:
     """`scenario` prepares the warehouse, and returns a command that writes its files to out/."""
 
     def __init__(self, w, scenario):
-        self.w, self.snapshots = w, Snapshots(w.db)
+        self.w, self.snapshots, self.rerun_after = w, Snapshots(w.db), []
         self.faulty = Path(w.dimkit).parent / "tests/faulty"
         configure(w, w.db.url)
         self.clear_folders()
@@ -68,7 +72,7 @@ class Trial:
     def check_tables(self, is_certain):
         w = self.w
         tables, records = self.snapshots.read()
-        assert tables in self.stages, f"the tables are neither as before nor complete: {tables}"
+        assert tables in self.stages, f"half done: {difference(tables, self.stages[0])}"
         if self.is_recorded:
             same(tables, self.stages[records - self.records])
         if w.status in (0, 3):
@@ -122,8 +126,14 @@ class Trial:
             return
         if {"init", "--export"} & set(self.words) and self.read_files() == self.files:
             return
+        # Most mishaps leave the same behind, and one second run speaks for all of those.
+        remains = (w.status, self.snapshots.leftovers, tables)
+        remains += (sorted(self.read_files()), sorted(path.name for path in w.folder.iterdir()))
+        if remains in self.rerun_after:
+            return
         w.run(*self.words, exits=(0, 3))
-        same(self.snapshots.read()[0], self.complete)
+        same(difference(self.snapshots.read()[0], self.complete), {})
         files = self.read_files()
         if not is_done:
             same({name: files.get(name) for name in self.files}, self.files)
+        self.rerun_after.append(remains)
