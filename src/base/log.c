@@ -5,8 +5,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -94,7 +92,7 @@ bool dk_log_open(const char *path, const char *run_id, GError **error)
 {
     g_autofree char *today = dk_now_text("_%F");
     g_autofree char *dated = dk_path_with_suffix(path, today);
-    state.descriptor = g_open(dated, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    state.descriptor = dk_platform_open_to_append(dated);
     if (state.descriptor < 0) {
         int cause = errno;
         return dk_usage(error, "cannot open the log %s: %s%s", dated, g_strerror(cause),

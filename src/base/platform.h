@@ -3,11 +3,17 @@
 
 #include "base/error.h"
 
-/* Reads at an offset without moving the file's position. Returns the count, or -1. */
+/* Readies the process for UTF-8 and for files as bytes. Returns its arguments, to be freed. */
+char **dk_platform_start(char **arguments);
+
+/* Reads at an offset, without disturbing appends or other threads. Returns the count, or -1. */
 int64_t dk_platform_read_at(int descriptor, void *bytes, size_t size, int64_t offset);
 
 /* Opens a file that only this user can read and that vanishes on any exit. Returns it, or -1. */
 int dk_platform_private_file(void);
+
+/* Opens or creates a file whose every write lands at its end, whoever else writes. Or -1. */
+int dk_platform_open_to_append(const char *path);
 
 /* Gives a finished file a name that must be new. Fails with EEXIST where it is taken. */
 bool dk_platform_rename_new(const char *from, const char *to);

@@ -111,7 +111,7 @@ bool dk_check_timestamp(const char *text, GError **error)
 
 bool dk_check_zone(const char *text, GError **error)
 {
-    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(text);
+    g_autoptr(DkZone) zone = dk_zone_new(text);
     /* In POSIX's own notation UTC+1 lies west of Greenwich, which nobody means. */
     bool is_posix_rule = !strchr(text, '/') && g_ascii_isalpha(*text) && strpbrk(text, "+-");
     return (zone && !is_posix_rule) ||

@@ -15,11 +15,9 @@ char *dk_run_new_id(int64_t started)
                            g_random_int() & 0xFFF);
 }
 
-static GTimeZone *zone_option(const DkOptions *options, const char *name)
+static DkZone *zone_option(const DkOptions *options, const char *name)
 {
-    return dk_option_given(options, name)
-               ? g_time_zone_new_identifier(dk_option_text(options, name))
-               : NULL;
+    return dk_option_given(options, name) ? dk_zone_new(dk_option_text(options, name)) : NULL;
 }
 
 void dk_step_start(DkStep *step)
@@ -42,8 +40,8 @@ void dk_step_restart(DkStep *step)
 
 void dk_step_clear(DkStep *step)
 {
-    g_clear_pointer(&step->source_zone, g_time_zone_unref);
-    g_clear_pointer(&step->target_zone, g_time_zone_unref);
+    g_clear_pointer(&step->source_zone, dk_zone_free);
+    g_clear_pointer(&step->target_zone, dk_zone_free);
     g_clear_pointer(&step->run_table, dk_table_free);
     g_clear_pointer(&step->error_table, dk_table_free);
     g_clear_pointer(&step->rejects, dk_rejects_free);

@@ -152,21 +152,17 @@ bool dk_timestamp_read_plain(const char *text, size_t length, int64_t *microseco
     return true;
 }
 
-static int64_t offset_at(GTimeZone *zone, int64_t instant)
+static int64_t offset_at(DkZone *zone, int64_t instant)
 {
-    if (!zone)
-        return 0;
-    int interval =
-        g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, dk_floor_divide(instant, DK_SECOND));
-    return g_time_zone_get_offset(zone, interval) * DK_SECOND;
+    return zone ? dk_zone_offset(zone, dk_floor_divide(instant, DK_SECOND)) * DK_SECOND : 0;
 }
 
-int64_t dk_zone_from_utc(GTimeZone *zone, int64_t instant)
+int64_t dk_zone_from_utc(DkZone *zone, int64_t instant)
 {
     return instant + offset_at(zone, instant);
 }
 
-bool dk_zone_to_utc(GTimeZone *zone, int64_t local, int64_t *instant)
+bool dk_zone_to_utc(DkZone *zone, int64_t local, int64_t *instant)
 {
     /* The offset of the day before comes first: in a repeated hour it gives the first pass. */
     for (int64_t shift = -DK_DAY; shift <= DK_DAY; shift += DK_DAY) {

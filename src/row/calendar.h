@@ -1,7 +1,7 @@
 /* The proleptic Gregorian calendar, for the years 1 to 9999. Days count from 1970-01-01. */
 #pragma once
 
-#include "base/error.h"
+#include "base/platform_zone.h"
 
 #define DK_SECOND INT64_C(1000000)
 #define DK_DAY (86400 * DK_SECOND)
@@ -53,7 +53,7 @@ size_t dk_timestamp_format(int64_t microseconds, char *out);
 bool dk_timestamp_read_plain(const char *text, size_t length, int64_t *microseconds);
 
 /* What the clocks of `zone` show at a UTC instant. NULL is UTC. */
-int64_t dk_zone_from_utc(GTimeZone *zone, int64_t instant);
+int64_t dk_zone_from_utc(DkZone *zone, int64_t instant);
 
 /* The instant at which they first show `local`. False for a time that they skip. */
-bool dk_zone_to_utc(GTimeZone *zone, int64_t local, int64_t *instant);
+bool dk_zone_to_utc(DkZone *zone, int64_t local, int64_t *instant);

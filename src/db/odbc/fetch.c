@@ -114,7 +114,8 @@ static bool read_pieces(Fetcher *fetcher, size_t index, SQLLEN *length, GError *
     DkBuffer *whole = &cell->whole;
     whole->length = 0;
     for (SQLLEN left = *length;;) {
-        size_t size = MAX(MAX(left, 0) + sizeof(SQLWCHAR), MAX(whole->length, PIECE_SIZE)) & ~1UL;
+        size_t size =
+            MAX(MAX(left, 0) + sizeof(SQLWCHAR), MAX(whole->length, PIECE_SIZE)) & ~(size_t)1;
         size += sizeof(SQLWCHAR);
         SQLRETURN status =
             SQLGetData(fetcher->statement->handle, (SQLUSMALLINT)(index + 1), cell->c_type,

@@ -25,7 +25,7 @@ END_TEST
 
 START_TEST(clock_changes)
 {
-    g_autoptr(GTimeZone) berlin = g_time_zone_new_identifier("Europe/Berlin");
+    g_autoptr(DkZone) berlin = dk_zone_new("Europe/Berlin");
     const int64_t half_hour = 1800 * DK_SECOND;
     int64_t spring = dk_civil_to_days((DkCivil){2026, 3, 29}) * DK_DAY;
     int64_t autumn = dk_civil_to_days((DkCivil){2026, 10, 25}) * DK_DAY;

@@ -1,8 +1,12 @@
 #include "config.h"
 
 #include "base/platform.h"
+#include "base/platform_zone.h"
+
+#ifndef G_OS_WIN32
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
@@ -13,6 +17,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+char **dk_platform_start(char **arguments)
+{
+    return g_strdupv(arguments);
+}
 
 int64_t dk_platform_read_at(int descriptor, void *bytes, size_t size, int64_t offset)
 {
@@ -26,6 +35,11 @@ int dk_platform_private_file(void)
     if (descriptor >= 0)
         unlink(path);
     return descriptor;
+}
+
+int dk_platform_open_to_append(const char *path)
+{
+    return open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
 }
 
 bool dk_platform_rename_new(const char *from, const char *to)
@@ -151,3 +165,21 @@ const char *dk_platform_stop_request(void)
         return "SIGINT";
     return number == SIGTERM ? "SIGTERM" : "SIGHUP";
 }
+
+DkZone *dk_zone_new(const char *name)
+{
+    return g_time_zone_new_identifier(name);
+}
+
+void dk_zone_free(DkZone *zone)
+{
+    g_time_zone_unref(zone);
+}
+
+int dk_zone_offset(DkZone *zone, int64_t seconds)
+{
+    return g_time_zone_get_offset(zone,
+                                  g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds));
+}
+
+#endif
