@@ -20,8 +20,8 @@ def key_type(shape: str) -> str:
     return "text" if shape == "text" else "bigint"
 
 
-def generate(folder: Path, rows: int, shape: str, churn: int, seed: int) -> None:
-    """Write day1.csv, day2.csv and sales.csv.
+def generate(folder: Path, rows: int, shape: str, churn: int, seed: int, sales: int = 0) -> None:
+    """Write day1.csv, day2.csv and sales.csv, which by default has five rows for each member.
 
     `churn` percent of the members differ on day 2: two fifths by a type 2 change, and a
     fifth each by a type 1 change, by being gone and by being new.
@@ -39,6 +39,7 @@ def generate(folder: Path, rows: int, shape: str, churn: int, seed: int) -> None
     options = "header, force_quote *, new_line '\\r\\n'" if shape == "text" else "header"
     columns = ", ".join(COLUMNS)
     fifth = churn * 20
+    sales = sales or rows * 5
     script = f"""
     create table c as select i, hash(i, 0, {seed}) % 10000 as fate, {key('i')} as customer_id,
       {pick(1, 'Ana', 'Björn', 'Chen', 'Dara', 'Émile', 'Farid', 'Grace')} || ' ' || substr(md5((i + {seed})::text), 1, 9) as name,
@@ -58,8 +59,8 @@ def generate(folder: Path, rows: int, shape: str, churn: int, seed: int) -> None
     delete from c where fate between {3 * fifth} and {4 * fifth - 1} and i <= {rows};
     copy (select {columns} from c order by {order(2)}) to 'day2.csv' ({options});
     copy (select i as sale_id, {key(f'(1 + hash(i, 10, {seed}) % {rows})')} as customer_id,
-            timestamp '2026-01-01' + to_seconds(i * 15000000 // {rows * 5} + if(i % 2 = 0, 0, 16000000)) as sold_at,
+            timestamp '2026-01-01' + to_seconds(i * 15000000 // {sales} + if(i % 2 = 0, 0, 16000000)) as sold_at,
             ((hash(i, 11, {seed}) % 100000) / 100)::decimal(10, 2) as amount
-          from range(1, {rows * 5} + 1) t(i)) to 'sales.csv' ({options});
+          from range(1, {sales} + 1) t(i)) to 'sales.csv' ({options});
     """
     subprocess.run(["duckdb", "-bail"], input=script, text=True, cwd=folder, check=True)

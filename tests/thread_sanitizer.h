@@ -10,3 +10,5 @@
 #define g_mutex_unlock(mutex) (__tsan_release(mutex), g_mutex_unlock(mutex))
 #define g_cond_wait(condition, mutex)                                                              \
     (__tsan_release(mutex), g_cond_wait(condition, mutex), __tsan_acquire(mutex))
+#define g_cond_wait_until(condition, mutex, time)                                                  \
+    (__tsan_release(mutex), g_cond_wait_until(condition, mutex, time), __tsan_acquire(mutex))

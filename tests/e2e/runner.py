@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import traceback
+import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,6 +29,13 @@ def parse_arguments(description):
     parser.add_argument("names", nargs="*", help="only cases whose group.name starts with one")
     parser.add_argument(
         "--on", default=",".join(ALL), help="kinds of warehouse (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--server-share",
+        type=int,
+        default=100,
+        metavar="PERCENT",
+        help="of the cases that also run on SQLite, how many to run on each server",
     )
     parser.add_argument("--verbose", action="store_true", help="list each case with its time")
     options = parser.parse_intermixed_args()
@@ -58,8 +66,15 @@ def run_case(name, function, world, verbose):
 
 
 def run_on(kind, options):
-    named = ((f"{f.__module__}.{f.__name__}", f) for f, kinds in CASES if kind in kinds)
-    chosen = [(name, f) for name, f in named if name.startswith(tuple(options.names or [""]))]
+    chosen = []
+    for function, kinds in CASES:
+        name = f"{function.__module__}.{function.__name__}"
+        is_spare = kind != "sqlite" and "sqlite" in kinds
+        in_share = (
+            not is_spare or zlib.crc32(f"{kind} {name}".encode()) % 100 < options.server_share
+        )
+        if kind in kinds and in_share and name.startswith(tuple(options.names or [""])):
+            chosen.append((name, function))
     outcomes = Counter()
     if not chosen:
         return outcomes
