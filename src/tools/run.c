@@ -30,7 +30,7 @@ const DkOptionGroup dk_run_options = {
                    {"threads", DK_OPTION_TEXT, "N", "(default: the processor's cores)",
                     .check = dk_check_positive},
                    {"memory", DK_OPTION_TEXT, "SIZE",
-                    "past which matching spills to temporary files", "1G", .check = dk_check_size},
+                    "the most to use; the rest goes to temporary files", "1G", .check = dk_check_size},
                    {0},
                }};
 
