@@ -67,6 +67,9 @@ char *dk_definition_write(const DkStep *step)
     }
     if (dk_rejects_spellings(step->rejects))
         g_string_append_printf(json, ", \"_columns\": %s", dk_rejects_spellings(step->rejects));
+    if (step->counts[DK_COUNT_REJECTED] > 0 && dk_rejects_last_file(step->rejects))
+        append_list(json, "_last_file",
+                    (const char *const[]){dk_rejects_last_file(step->rejects), NULL});
     if (step->created_table)
         append_list(json, "_created", (const char *const[]){"true", NULL});
     if (step->replay)

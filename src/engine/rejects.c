@@ -22,6 +22,9 @@ struct DkRejects {
     DkSource *records;
     DkBuffer lines; /* a bit for each */
     char *spellings;
+    bool spellings_differ; /* between files */
+    bool has_noted_file;
+    char *last_file;
 };
 
 DkRejects *dk_rejects_new(DkStep *step)
@@ -39,6 +42,7 @@ void dk_rejects_free(DkRejects *rejects)
     dk_source_free(rejects->records);
     dk_buffer_clear(&rejects->lines);
     g_free(rejects->spellings);
+    g_free(rejects->last_file);
     g_free(rejects);
 }
 
@@ -49,7 +53,31 @@ DkSource *dk_rejects_records(DkRejects *rejects)
 
 const char *dk_rejects_spellings(const DkRejects *rejects)
 {
-    return rejects->spellings;
+    return rejects->spellings_differ ? NULL : rejects->spellings;
+}
+
+void dk_rejects_start_file(DkRejects *rejects)
+{
+    rejects->has_noted_file = false;
+    g_free(rejects->last_file);
+    rejects->last_file = g_strdup("");
+}
+
+const char *dk_rejects_last_file(const DkRejects *rejects)
+{
+    return rejects->last_file;
+}
+
+static void note_file(DkRejects *rejects, const DkFeed *feed, const char *name)
+{
+    g_autofree char *before = rejects->spellings;
+    rejects->spellings = dk_row_data_spellings(feed);
+    rejects->spellings_differ |= before && !g_str_equal(before, rejects->spellings);
+    rejects->has_noted_file = true;
+    if (rejects->last_file) {
+        g_free(rejects->last_file);
+        rejects->last_file = g_strdup(name);
+    }
 }
 
 static void mark_line(DkRejects *rejects, int64_t line)
@@ -117,8 +145,8 @@ bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkRea
         dk_integer(step->number),
     };
     int64_t count = ++step->counts[DK_COUNT_REJECTED];
-    if (!step->rejects->spellings)
-        step->rejects->spellings = dk_row_data_spellings(feed);
+    if (!step->rejects->has_noted_file)
+        note_file(step->rejects, feed, file);
     mark_line(step->rejects, origin->line);
     announce(feed, origin->line, reason, row_data);
     if (!dk_store_add(step->rejects->records, record, &(DkRowOrigin){0}, error))

@@ -31,8 +31,15 @@ bool dk_rejects_check(const DkStep *step, int64_t rejected, int64_t total, GErro
 /* The records, as a source that the rejects own. */
 DkSource *dk_rejects_records(DkRejects *rejects);
 
-/* How the source wrote its columns, as JSON; NULL while no row is rejected. */
+/* How the source wrote its columns, as JSON; NULL while no row is rejected, or where
+ * its files differ in that. */
 const char *dk_rejects_spellings(const DkRejects *rejects);
+
+/* Says that the step goes on to the next file of a drop folder. */
+void dk_rejects_start_file(DkRejects *rejects);
+
+/* The last such file, or an empty text where it had no rejected row; NULL for any other source. */
+const char *dk_rejects_last_file(const DkRejects *rejects);
 
 /* Puts an apostrophe before text that a spreadsheet would run as a formula. */
 void dk_reject_disarm(DkValue *cell, DkArena *arena);

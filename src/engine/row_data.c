@@ -75,8 +75,18 @@ char *dk_row_data(const DkFeed *feed, const DkValue *cells, const DkRowOrigin *o
     size_t width = safe_width(feed, origin, &has_ignored);
     GString *json = g_string_new("{");
     for (size_t i = 0; i < width; i++) {
+        DkValue cell = cells[i];
+        /* A workbook's number 1.234, beside text with decimal commas, must not read as 1234. */
+        g_autofree char *padded =
+            cell.kind == DK_DECIMAL && g_str_equal(spelling_of(feed, i), "comma") &&
+                    dk_decimal_could_be_grouped(cell.text, cell.length,
+                                                dk_decimal_point(cell.text, cell.length))
+                ? g_strdup_printf("%.*s0", (int)cell.length, cell.text)
+                : NULL;
+        if (padded)
+            cell = dk_string(padded);
         if (!feed->ignored[i])
-            append_member(json, feed->source->schema.columns[i].name, &cells[i], escape_bytes);
+            append_member(json, feed->source->schema.columns[i].name, &cell, escape_bytes);
     }
     if (origin->surplus.kind == DK_TEXT && !has_ignored)
         append_member(json, "_surplus", &origin->surplus, escape_bytes);

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "engine/native_values.h"
+#include "engine/rejects.h"
 #include "engine/survey.h"
 
 DkTarget *dk_target_open(DkStep *step, const char *label, GError **error)
@@ -45,6 +46,8 @@ bool dk_target_set_source(DkTarget *target, const DkOptions *options, DkSource *
     DkStep *step = target->step;
     if (!step->source_name)
         step->source_name = g_strdup(source->name);
+    if (step->arrival)
+        dk_rejects_start_file(step->rejects);
     DkFeed *feed = target->feed = dk_feed_new(step, options, source, error);
     for (size_t i = 0; feed && i < feed->field_count; i++) {
         int index = dk_schema_find(&target->table->columns, feed->fields[i].name);

@@ -42,11 +42,6 @@ static void free_lot(void *item)
     g_free(lot);
 }
 
-static bool shares_key(const DkErrorRow *row)
-{
-    return g_str_equal(row->code, "duplicate_key");
-}
-
 static bool note_row(void *context, DkErrorRow *row, GError **error G_GNUC_UNUSED)
 {
     Replayer *replayer = context;
@@ -60,13 +55,13 @@ static bool note_row(void *context, DkErrorRow *row, GError **error G_GNUC_UNUSE
     if (row->is_resolved)
         return true;
     g_autofree char *origin = dk_error_row_origin(row);
-    g_autofree char *key = g_strdup_printf("%d %s", shares_key(row), origin);
+    g_autofree char *key = g_strdup_printf("%d %s", dk_error_row_shares_key(row), origin);
     Lot *lot = g_hash_table_lookup(replayer->lots_by_origin, key);
     if (!lot) {
         lot = g_new(Lot, 1);
         *lot = (Lot){.replayer = replayer,
                      dk_error_list_new(),
-                     shares_key(row),
+                     dk_error_row_shares_key(row),
                      .origin = dk_standing_origin(replayer->past, row)};
         g_ptr_array_add(lot->rows, dk_error_row_keep(row));
         g_ptr_array_add(replayer->lots, lot);
@@ -112,14 +107,18 @@ static int compare_lots(const void *first, const void *second, void *context)
     int order = (lots[0]->origin != NULL) - (lots[1]->origin != NULL);
     for (size_t i = 0; order == 0 && i < G_N_ELEMENTS(ranks[0]); i++)
         order = dk_compare_int64(&ranks[0][i], &ranks[1][i]);
-    return order;
+    /* The files of one run, which are loaded in the order of their names. */
+    int by_name = strcmp(((DkErrorRow *)lots[0]->rows->pdata[0])->source,
+                         ((DkErrorRow *)lots[1]->rows->pdata[0])->source);
+    by_name = replayer->overwrites ? by_name : -by_name;
+    return order ? order : by_name;
 }
 
 static bool keep_row(void *context, DkErrorRow *row, GError **error G_GNUC_UNUSED)
 {
     Lot *lot = context;
     const DkSheet *sheet = lot->replayer->sheet;
-    if (shares_key(row) == lot->shares_key &&
+    if (dk_error_row_shares_key(row) == lot->shares_key &&
         (!sheet || g_hash_table_contains(sheet->corrections, row->id)))
         g_ptr_array_add(lot->rows, dk_error_row_keep(row));
     return true;
@@ -147,7 +146,7 @@ static DkSource *open_lot(DkReplay *replay, const DkTarget *target, GError **err
     const DkPastStep *origin = past ? dk_standing_origin(past, lot->rows->pdata[0]) : NULL;
     DkJudgement judgement = {.standing = DK_STANDING_BLOCKED};
     if (!past ||
-        (origin && !dk_standing_judge(db, past, origin, lot->shares_key, &judgement, error)) ||
+        (origin && !dk_standing_judge(db, past, origin, lot->rows->pdata[0], &judgement, error)) ||
         !read_rows(lot, error))
         return NULL;
     lot->is_overtaken = lot->rows->len == 0;
@@ -241,7 +240,7 @@ static bool replay_lot(Lot *lot, GError **error)
     DkJudgement judgement = {DK_STANDING_BLOCKED,
                              .why = "dimkit_runs no longer has their step; export and load them"};
     if (lot->origin && !dk_standing_judge(replayer->selection->db, replayer->past, lot->origin,
-                                          lot->shares_key, &judgement, error))
+                                          first, &judgement, error))
         return false;
     g_autofree char *why = g_strconcat(
         judgement.why ? judgement.why : "", judgement.run_id ? " in run " : "",

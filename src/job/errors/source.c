@@ -192,11 +192,14 @@ static void find_kind(const Builder *builder, const DkField *field, DkRespeller 
     respeller->holds_integers = kind == DK_INTEGER;
     respeller->holds_numbers = dk_kind_is_number(kind);
     respeller->holds_times = dk_kind_is_time(kind);
-    if (kind != DK_NULL)
-        return;
     const char *recorded =
         dk_json_text(dk_json_member(builder->rejected->origin->definition, "_columns"),
                      builder->columns.columns[field->cell].name, 0);
+    /* Text such as 1.234 would have had its mark settled, so that was a number in its source. */
+    if (respeller->holds_numbers && recorded && !respeller->source.mark)
+        respeller->source.mark = '.';
+    if (kind != DK_NULL)
+        return;
     bool is_computed_with = !recorded && mentions(options, expressions, field->name);
     respeller->holds_numbers =
         is_computed_with || g_strcmp0(recorded, "point") == 0 || g_strcmp0(recorded, "comma") == 0;

@@ -107,9 +107,11 @@ static bool joins(const DkPastStep *step)
     return dk_past_has(step, "join");
 }
 
-static DkJudgement judge_alone(const DkPastStep *origin)
+static DkJudgement judge_alone(const DkPastStep *origin, const DkErrorRow *row)
 {
+    /* A later line or file of the same run may have had the same key. */
     bool picks =
+        (dk_past_has(origin, "_last_file") && !dk_past_is(origin, "_last_file", row->source)) ||
         dk_past_is(origin, "duplicates", "first") || dk_past_is(origin, "duplicates", "last");
     DkJudgement judgement = {.standing = DK_STANDING_BLOCKED};
     if (!dk_past_committed(origin))
@@ -119,11 +121,11 @@ static DkJudgement judge_alone(const DkPastStep *origin)
         judgement.why = "their step makes its result from a whole source; run it again";
     else if (picks && dk_past_has(origin, "change-column") && !dk_past_has(origin, "effective"))
         judgement = (DkJudgement){DK_STANDING_UNCERTAIN,
-                                  .why = "a later line of their feed may have deleted them"};
+                                  .why = "a later row of their feed may have deleted them"};
     else if (joins(origin) && !dk_past_has(origin, "key"))
         judgement = (DkJudgement){DK_STANDING_UNCERTAIN,
                                   .why = "other results of their join may be in the table"};
-    else /* another line of the same source may have been picked */
+    else
         judgement.standing =
             picks && dk_past_has(origin, "key") ? DK_STANDING_OVERTAKEN : DK_STANDING_LATEST;
     return judgement;
@@ -161,10 +163,10 @@ static bool repeats(const DkPastStep *later, const DkPastStep *origin)
            (!takes_rows(origin) || later->counts[DK_COUNT_READ] == origin->counts[DK_COUNT_READ]);
 }
 
-bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin, bool shares_key,
-                       DkJudgement *judgement, GError **error)
+bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin,
+                       const DkErrorRow *row, DkJudgement *judgement, GError **error)
 {
-    *judgement = judge_alone(origin);
+    *judgement = judge_alone(origin, row);
     bool awaits_rerun = judgement->standing == DK_STANDING_BLOCKED;
     for (size_t i = 0; i < past->len && judgement->standing < DK_STANDING_SUPERSEDED; i++) {
         const DkPastStep *later = past->pdata[i];
@@ -177,8 +179,9 @@ bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin
         DkJudgement found = {.standing = DK_STANDING_LATEST};
         /* A replay brings rows as old as the run that rejected them, which is judged itself. */
         if (dk_past_has(later, "_replays"))
-            found.standing =
-                shares_key && replays(later, origin) ? DK_STANDING_OVERTAKEN : DK_STANDING_LATEST;
+            found.standing = dk_error_row_shares_key(row) && replays(later, origin)
+                                 ? DK_STANDING_OVERTAKEN
+                                 : DK_STANDING_LATEST;
         else if (awaits_rerun && repeats(later, origin))
             found = (DkJudgement){DK_STANDING_SUPERSEDED, "the step ran again", later->run_id};
         else if (same && (*later->source || !takes_rows(later))) /* else it sums up its parts */

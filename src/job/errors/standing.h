@@ -18,10 +18,14 @@ typedef struct {
     const char *run_id; /* the later run that is meant, or NULL */
 } DkJudgement;
 
+static inline bool dk_error_row_shares_key(const DkErrorRow *row)
+{
+    return g_str_equal(row->code, "duplicate_key");
+}
+
 /* The record of the step that rejected the row, or NULL. */
 const DkPastStep *dk_standing_origin(const GPtrArray *past, const DkErrorRow *row);
 
-/* `shares_key` says that the rows were rejected for sharing their key. The texts last as long as
- * `past`. */
-bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin, bool shares_key,
-                       DkJudgement *judgement, GError **error);
+/* Judges `row`, and so the others of its source and code. The texts last as long as `past`. */
+bool dk_standing_judge(DkDb *db, const GPtrArray *past, const DkPastStep *origin,
+                       const DkErrorRow *row, DkJudgement *judgement, GError **error);

@@ -38,7 +38,7 @@ const char *dk_status_class(const char *status)
     return g_str_equal(status, "rejects") ? "rejects" : "failed";
 }
 
-DkLabel dk_time_label(GTimeZone *zone, int64_t time)
+DkLabel dk_time_label(DkZone *zone, int64_t time)
 {
     DkLabel label;
     dk_timestamp_format(dk_zone_from_utc(zone, time), label.text);

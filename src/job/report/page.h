@@ -39,7 +39,7 @@ typedef struct {
 } DkLabel;
 
 /* To the minute, on the clock of `zone`. */
-DkLabel dk_time_label(GTimeZone *zone, int64_t time);
+DkLabel dk_time_label(DkZone *zone, int64_t time);
 DkLabel dk_duration_label(int64_t microseconds);
 
 enum {

@@ -91,7 +91,7 @@ static void draw_chart(const DkReport *report, const char *title, bool of_durati
 {
     const DkPastRun *runs = &g_array_index(report->runs, DkPastRun, 0);
     size_t count = report->runs->len;
-    GTimeZone *zone = report->step->target_zone;
+    DkZone *zone = report->step->target_zone;
     int64_t highest = usual_height(runs, count, of_durations);
     dk_html(report->html, "<div class=\"card\"><h3>%s</h3>", title);
     int64_t top = dk_chart_open(report->html, title, highest, of_durations,

@@ -1,13 +1,15 @@
 """Whatever befalls a run, the tables are as before or complete, and it says which.
 
 By default each case tries a seeded sample. DIMKIT_FAULTS=all tries every mishap at every place;
-DIMKIT_FAULTS=failure,sigkill only those kinds. DIMKIT_SEED picks another sample.
+DIMKIT_FAULTS=failure,sigkill only those kinds, and DIMKIT_FAULTS=20 so many for each command.
+DIMKIT_SEED picks another sample.
 """
 
 import atexit
 import contextlib
 import os
 from collections import Counter
+from itertools import zip_longest
 from random import Random
 
 from harness import ALL, SERVERS, case
@@ -17,7 +19,7 @@ from trials.trial import Trial
 
 WANTED = os.environ.get("DIMKIT_FAULTS")
 SEED = os.environ.get("DIMKIT_SEED", "1")
-SAMPLED_ON_A_SERVER = 4
+SAMPLED_ON_A_SERVER = 5
 SURVIVED = []
 
 
@@ -28,12 +30,14 @@ def say_totals():
 
 
 def chosen_mishaps(trial, random):
-    kinds = [m for m in MISHAPS if WANTED in (None, "all") or m.__name__ in WANTED.split(",")]
-    listed = [(kind.__name__, list(kind(trial, random))) for kind in kinds]
-    if WANTED:
-        return [(name, befall) for name, mishaps in listed for befall in mishaps]
-    sample = [(name, random.choice(mishaps)) for name, mishaps in listed if mishaps]
-    return sample[:1] + random.sample(sample[1:], 1 if trial.w.kind == "sqlite" else 3)
+    """A sample has the kinds in turn, so that the rare ones are in it."""
+    most = int(WANTED) if WANTED and WANTED.isdigit() else None if WANTED else 2
+    kinds = [m for m in MISHAPS if most or WANTED == "all" or m.__name__ in WANTED.split(",")]
+    listed = [[(m.__name__, befall) for befall in m(trial, random)] for m in kinds]
+    if most:
+        listed = [random.sample(mishaps, len(mishaps)) for mishaps in listed]
+        listed[1:] = random.sample(listed[1:], len(listed) - 1)
+    return [mishap for turn in zip_longest(*listed) for mishap in turn if mishap][:most]
 
 
 def try_mishaps(w, scenario):
@@ -52,7 +56,8 @@ def try_mishaps(w, scenario):
 
 def register(scenario, kinds):
     def run(w):
-        try_mishaps(w, scenario)
+        with contextlib.ExitStack() as w.servers:
+            try_mishaps(w, scenario)
 
     run.__name__ = scenario.__name__
     case(*kinds)(run)

@@ -213,6 +213,31 @@ def later_line_of_the_same_file_stays(w):
 
 
 @case("sqlite")
+def later_file_of_a_drop_folder_stays(w):
+    w.sql("create table t (id integer primary key, age integer, amount decimal, file text)")
+    w.file("id;age;amount\n1;a;1\n2;b;1.000\n3;3;0,5\n", "in/1.csv")
+    w.file("id;age;amount\n1;5;0.5\n3;c;1.000\n", "in/2.csv")
+    words = ("--table", "t", "--mode", "upsert", *KEY, "--file-column", "file", "--settle", "0")
+    w.tool("load", "--source", "in/*.csv", *words, exits=REJECTS)
+    changes = {"a": "1", "b": "2", "c": "7"}
+    counts(correct(w, changes, exits=REJECTS), rejected=3)
+    has(w.stderr, "--decimal-mark", "may be newer")
+    counts(correct(w, {**changes, "'1.000": "4"}, exits=REJECTS), inserted=1, updated=1)
+    same(w.rows("select id, age, file from t order by id"), ["1|5|2.csv", "2|2|1.csv", "3|7|2.csv"])
+
+
+@case("sqlite")
+def numbers_of_json_keep_their_point(w):
+    w.sql("create table t (id integer check (id > 1), amount decimal)")
+    for other in ("2", "0,5"):
+        rows = [{"id": 1, "amount": 1.234}, {"id": 2, "amount": other}]
+        source = w.file(json.dumps(rows), "in.json")
+        w.tool("load", "--source", source, "--table", "t", "--mode", "full", exits=REJECTS)
+        correct(w, {"1": "3"})
+        same(w.rows(TABLE)[1], "3|1.234")
+
+
+@case("sqlite")
 def rows_of_a_step_that_failed_are_not_loaded(w):
     w.sql(AGES)
     w.load("id,age\n1,x\n2,2\n", "append", "--max-errors", "0", exits=FAILED)

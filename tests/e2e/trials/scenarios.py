@@ -1,6 +1,13 @@
 """A command for each tool. Each function prepares the warehouse, and returns the command."""
 
+import gzip
+import json
+import tempfile
+from pathlib import Path
+
 from harness import KEY, T1, T2, T3, lines
+from servers import SUFFIX, directory, web_server
+from workbooks import workbook
 
 BEFORE = "id,age,name\n1,1,a\n2,2,b\n3,3,c\n4,4,d\n"
 AFTER = "id,age,name\n1,1,a\n2,9,b\n3,3,x\n5,5,e\n6,bad,f\n"
@@ -62,6 +69,56 @@ def watermark(w):
     w.run(*words)
     w.file(AFTER, words[2])
     return words
+
+
+@scenario()
+def drop_folder(w):
+    w.file(BEFORE, "drop/1.csv")
+    w.file(gzip.compress(AFTER.encode()), "drop/2.csv.gz")
+    words = ("--table", "t", "--types", "age=integer", "--settle", "0")
+    return "load", "--source", "drop/*", *words, *KEY, "--mode", "upsert"
+
+
+@scenario("sqlite")
+def workbook_source(w):
+    path = w.file(workbook([["id", "name"], [1, "a"], [2, "b"]]), "in.xlsx")
+    return "load", "--source", path, "--table", "t", "--mode", "full"
+
+
+@scenario("sqlite")
+def workbook_output(w):
+    dimension(w)
+    return "sql", "--query", "select * from d order by 1", "--output", "out/rows.xlsx"
+
+
+@scenario("sqlite")
+def json_in_another_character_set(w):
+    path = w.file(json.dumps([{"id": 1, "a": {"b": 2}}]).encode("utf-16"), "in.json")
+    return "load", "--source", path, "--table", "t", "--mode", "full"
+
+
+@scenario("sqlite")
+def pages_over_http(w):
+    pages = {"/1": {"data": [{"id": 1}], "next": "/2"}, "/2": {"data": [{"id": 2}]}}
+    server = w.servers.enter_context(web_server(lambda request: request.reply(pages[request.path])))
+    return "load", "--source", f"{server.url}/1", "--table", "t", "--mode", "full"
+
+
+@scenario("sqlite")
+def ldap_directory(w):
+    folder = Path(w.servers.enter_context(tempfile.TemporaryDirectory()))
+    urls = w.servers.enter_context(directory(folder, ""))
+    return "load", "--source", f"{urls[0]}/{SUFFIX}", "--table", "t", "--mode", "full"
+
+
+@scenario("sqlite")
+def preview(w):
+    return "preview", w.file(AFTER)
+
+
+@scenario("sqlite")
+def generate(w):
+    return "generate", "--rows", "20", "--output", "out/rows.csv"
 
 
 @scenario()

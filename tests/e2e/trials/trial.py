@@ -3,6 +3,7 @@
 import re
 import shutil
 import time
+import zipfile
 from pathlib import Path
 
 from harness import has, same
@@ -18,6 +19,13 @@ MOMENTS = re.compile(rb"\d{8}-\d{6}-[0-9a-f]{8}|20(2[7-9]|[3-9]\d)-\d\d-\d\d[ \d
 
 def configure(w, url):
     w.file(CONFIGURATION.format(url), "config.xml")
+
+
+def content_of(path):
+    if path.suffix != ".xlsx":
+        return path.read_bytes()
+    with zipfile.ZipFile(path) as book:
+        return book.read("xl/worksheets/sheet1.xml")
 
 
 def difference(tables, expected):
@@ -64,7 +72,7 @@ class Trial:
 
     def read_files(self):
         paths = (path for path in (self.w.folder / "out").rglob("*") if path.is_file())
-        return {path.name: MOMENTS.sub(b"", path.read_bytes()) for path in paths}
+        return {path.name: MOMENTS.sub(b"", content_of(path)) for path in paths}
 
     def run(self, *before, **options):
         return self.w.run(*before, *self.words, exits=ANY_EXIT, **options)
