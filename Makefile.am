@@ -14,7 +14,22 @@ resources.c: $(embedded) build-aux/embed Makefile
 	$(AM_V_GEN)$(srcdir)/build-aux/embed $(srcdir) $(embedded) >$@.new && mv $@.new $@
 
 CLEANFILES = resources.c
-EXTRA_DIST = $(embedded) autogen.sh build-aux/embed CHANGELOG.md LICENSE README.md dims docs templates
+EXTRA_DIST = $(embedded) autogen.sh build-aux/embed CHANGELOG.md LICENSE README.md \
+	debian/changelog debian/control debian/copyright debian/rules debian/source \
+	dims docs packaging templates tests/dialects tests/trino tests/windows
+
+dist-hook:
+	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
+
+if WINDOWS
+# The stack is as large as on Linux, in every thread.
+dimkit_LDFLAGS = -Wl,--stack,8388608
+dimkit_LDADD = $(LDADD) manifest.o
+CLEANFILES += manifest.o
+
+manifest.o: packaging/windows/dimkit.manifest
+	$(AM_V_GEN)echo '1 24 "$<"' | $(WINDRES) --output-format=coff --output=$@
+endif
 
 install-exec-hook:
 	cd "$(DESTDIR)$(bindir)" && for tool in $(tools); do \
@@ -22,7 +37,11 @@ install-exec-hook:
 
 # These are installed whole, so that a new page or template needs no entry here.
 data_folders = dims templates/config templates/schedule
-doc_DATA = CHANGELOG.md LICENSE README.md
+doc_DATA = CHANGELOG.md LICENSE LICENSE.holidays README.md
+CLEANFILES += LICENSE.holidays
+
+LICENSE.holidays: data/holidays.txt
+	$(AM_V_GEN)sed -n '/^#/!q; s/^# \{0,1\}//p' $(srcdir)/data/holidays.txt >$@
 
 install-data-local:
 	for folder in $(data_folders); do $(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/$$folder" && \

@@ -13,8 +13,15 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PATH_PROG([PYTHON], [python3], [python3])
 
+AC_CHECK_DECL([_WIN32],
+  [windows=yes
+    AC_CHECK_TOOL([WINDRES], [windres])
+    LIBS="$LIBS -lodbc32 -lodbccp32 -lws2_32"],
+  [odbc_modules='odbc odbcinst'])
+AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
+
 PKG_CHECK_MODULES([DEPS],
-  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq odbc odbcinst icu-uc icu-i18n yaml-0.1 libxml-2.0
+  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq $odbc_modules icu-uc icu-i18n yaml-0.1 libxml-2.0
    libxxhash >= 0.8 yajl >= 2.1 libarchive >= 3.4 zlib])
 
 # DK_OPTIONAL(NAME, MODULE, PURPOSE): needed unless --without-NAME, so that no build lacks it by chance.
