@@ -56,11 +56,11 @@ typedef struct {
     const DkOptions *options;
     int64_t started;
     int64_t counts[DK_COUNTS];
-    int64_t other_rows;     /* read beside those counted, and as open to rejection */
-    GTimeZone *source_zone; /* NULL unless --timezone is given */
-    GTimeZone *target_zone; /* NULL is UTC */
-    DkDb *db;               /* the target, once connected */
-    DkTable *run_table;     /* its ledger */
+    int64_t other_rows;  /* read beside those counted, and as open to rejection */
+    DkZone *source_zone; /* NULL unless --timezone is given */
+    DkZone *target_zone; /* NULL is UTC */
+    DkDb *db;            /* the target, once connected */
+    DkTable *run_table;  /* its ledger */
     DkTable *error_table;
     DkRejects *rejects;
     DkReplay *replay;         /* NULL unless its source is rows that were rejected */

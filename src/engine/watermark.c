@@ -266,7 +266,7 @@ DkValue dk_watermark_now(const DkWatermark *watermark, const DkStep *step)
 {
     if (watermark->converter.type.kind == DK_INSTANT)
         return dk_whole(DK_INSTANT, g_get_real_time());
-    GTimeZone *zone = step->source_zone ? step->source_zone : step->target_zone;
+    DkZone *zone = step->source_zone ? step->source_zone : step->target_zone;
     return dk_whole(DK_TIMESTAMP, dk_zone_from_utc(zone, g_get_real_time()));
 }
 

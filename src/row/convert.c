@@ -238,7 +238,7 @@ static int64_t round_time(int64_t time, int digits)
 static bool change_clock(const DkConverter *converter, const DkMoment *moment, int64_t *time)
 {
     DkKind kind = converter->type.kind;
-    GTimeZone *zone = converter->source_zone ? converter->source_zone : converter->target_zone;
+    DkZone *zone = converter->source_zone ? converter->source_zone : converter->target_zone;
     *time = moment->time;
     /* The calendar's first and last days stand for "always", which no zone changes. */
     if (!moment->has_offset &&

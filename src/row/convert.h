@@ -19,8 +19,8 @@ typedef struct {
     bool declared;            /* by --types, so 00123 is a number and not a code */
     bool keeps_nan;           /* and the infinities, between two decimal columns that have them */
     const char *const *words; /* if given, the only values; each becomes its index */
-    GTimeZone *source_zone;   /* of timestamps that have no offset; NULL keeps them as written */
-    GTimeZone *target_zone;   /* NULL is UTC */
+    DkZone *source_zone;      /* of timestamps that have no offset; NULL keeps them as written */
+    DkZone *target_zone;      /* NULL is UTC */
 } DkConverter;
 
 typedef enum {

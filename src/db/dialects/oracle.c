@@ -97,7 +97,7 @@ static bool literal(GString *sql, const DkValue *value)
         g_autofree char *text = dk_value_to_string(value);
         dk_sql_string(sql, value->kind == DK_DATE ? "DATE " : "TIMESTAMP ", text, strlen(text));
     } else if (value->kind == DK_TEXT &&
-               g_utf8_strlen(value->text, value->length) < value->length) {
+               g_utf8_strlen(value->text, value->length) < (int64_t)value->length) {
         append_escaped(sql, value);
     } else {
         return false;
