@@ -42,7 +42,8 @@ bool dk_records_add(DkRecords *records, const DkValue *cells, size_t count,
     out->length = 0;
     dk_buffer_extend(out, sizeof(Head));
     dk_row_encode(&origin->surplus, 1, out);
-    dk_row_encode(cells, count, out);
+    if (count > 0)
+        dk_row_encode(cells, count, out);
     Head head = {line, (uint32_t)out->length, origin->field_count, (uint32_t)count, origin->flaw};
     memcpy(out->data, &head, sizeof head);
     records->source.size += (int64_t)out->length;

@@ -41,5 +41,10 @@ int64_t dk_records_last_filled(const DkRecords *records, size_t cell);
 /* Adds a text column that shows that cell. */
 void dk_records_add_column(DkRecords *records, const char *name, size_t cell);
 
+static inline bool dk_records_is_empty(const DkRecords *records)
+{
+    return records->start == records->spool.size;
+}
+
 /* Forgets the rows that start before `line`. */
 bool dk_records_drop_before(DkRecords *records, int64_t line, GError **error);

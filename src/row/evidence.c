@@ -33,8 +33,8 @@ static bool read_number(const DkQuestion *question, const DkValue *value, char m
     if ((question->decimal_mark && question->decimal_mark != mark) ||
         !dk_number_read(value->text, value->length, mark, number))
         return false;
-    return question->kind != DK_NULL || !(number->zero_padded || number->has_exponent ||
-                                          number->decorated || number->length > MOST_DIGITS + 2);
+    return question->kind != DK_NULL || number->unit || number->has_exponent ||
+           !(number->zero_padded || number->decorated || number->length > MOST_DIGITS + 2);
 }
 
 static void note_unit(DkEvidence *evidence, gunichar unit, const DkValue *value, int64_t line)
@@ -71,8 +71,8 @@ static DkSeen number_form(DkEvidence *evidence, const DkQuestion *question, cons
     if (!point_reads && !comma_reads)
         return DK_SEEN_STRAY;
     const DkNumber *number = point_reads ? &by_point : &by_comma;
-    if (number->unit) {
-        note_unit(evidence, number->unit, value, line);
+    if (number->unit || (number->has_exponent && question->kind == DK_NULL)) {
+        note_unit(evidence, number->unit ? number->unit : 'e', value, line);
         if (question->kind == DK_NULL)
             return DK_SEEN_STRAY;
     }
@@ -315,8 +315,7 @@ static void explain_units(const DkEvidence *evidence, const DkQuestion *question
     dk_log(DK_LOG_WARNING,
            "%s: values such as \"%s\" make the column \"%s\" text; --types '%s=decimal' %s", place,
            evidence->with_unit.text, question->name, question->name,
-           evidence->unit == '%' ? "would read 5% as 0.05"
-                                 : "would read them without the currency");
+           evidence->unit == '%' ? "would read 5% as 0.05" : "would read them as plain numbers");
 }
 
 bool dk_evidence_settle(const DkEvidence *evidence, const DkQuestion *question, DkKind kind,

@@ -36,7 +36,8 @@ typedef struct {
     DkSighting seen[DK_SEEN_FORMS];
     bool has_time;
     bool has_fraction;
-    /* Values with a currency or percent sign: all of them, and those whose sign is not the first's.
+    /* Values with a currency or percent sign, or an exponent that inference leaves as text: all of
+     * them, and those whose sign is not the first's.
      */
     gunichar unit;
     DkSighting with_unit;

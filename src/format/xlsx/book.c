@@ -239,10 +239,8 @@ static void start_table(DkXml *xml, const char *name G_GNUC_UNUSED)
     xml->has_enough = true;
 }
 
-static bool parse_linked(const DkWorkbook *book, const Links *links, const char *type, DkXml *xml,
-                         GError **error)
+static bool parse_linked(const DkWorkbook *book, const char *part, DkXml *xml, GError **error)
 {
-    const char *part = g_hash_table_lookup(links->by_type, type);
     g_autoptr(GError) cause = NULL;
     /* Some programs link to parts that they had no need to write. */
     return !part || dk_xml_parse(xml, book->file, part, book->reading, &cause) ||
@@ -261,13 +259,20 @@ bool dk_workbook_read(DkWorkbook *book, GError **error)
         return dk_fail(error, "it is no .xlsx workbook; save it as .xlsx or CSV");
     g_autoptr(GHashTable) custom = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Styles styles = {{.start = start_style, .end = end_style}, book, custom, false};
-    Strings strings = {{.start = start_string, .end = end_string}, .book = book};
     Table table = {{.start = start_table}, book};
-    bool done = read_links(book, part, &links, error) && choose_sheet(book, part, &links, error) &&
-                parse_linked(book, &links, "styles", &styles.xml, error) &&
-                parse_linked(book, &links, "sharedStrings", &strings.xml, error) &&
-                read_links(book, book->sheet_part, &sheet, error) &&
-                (sheet.tables != 1 || parse_linked(book, &sheet, "table", &table.xml, error));
+    if (!read_links(book, part, &links, error) || !choose_sheet(book, part, &links, error))
+        return false;
+    book->strings_part = g_strdup(g_hash_table_lookup(links.by_type, "sharedStrings"));
+    return parse_linked(book, g_hash_table_lookup(links.by_type, "styles"), &styles.xml, error) &&
+           read_links(book, book->sheet_part, &sheet, error) &&
+           (sheet.tables != 1 ||
+            parse_linked(book, g_hash_table_lookup(sheet.by_type, "table"), &table.xml, error));
+}
+
+bool dk_workbook_read_strings(DkWorkbook *book, GError **error)
+{
+    Strings strings = {{.start = start_string, .end = end_string}, .book = book};
+    bool done = parse_linked(book, book->strings_part, &strings.xml, error);
     dk_buffer_clear(&strings.rich.text);
     return done;
 }
@@ -276,6 +281,7 @@ void dk_workbook_clear(DkWorkbook *book)
 {
     g_free(book->sheet_name);
     g_free(book->sheet_part);
+    g_free(book->strings_part);
     g_free(book->other_sheets);
     dk_buffer_clear(&book->formats);
     dk_buffer_clear(&book->strings);

@@ -10,6 +10,7 @@ typedef struct {
     bool from_1904;
     char *sheet_name;
     char *sheet_part;
+    char *strings_part; /* or NULL */
     char *other_sheets; /* the names of the visible ones, as a list; or NULL */
     /* Where the sheet has just one of Excel's own tables, with a header: */
     bool has_table;
@@ -20,8 +21,10 @@ typedef struct {
     DkBuffer string_ends; /* uint32_t */
 } DkWorkbook;
 
-/* Completes a workbook whose first two members are set. */
+/* Between them, these complete a workbook whose first two members are set. */
 bool dk_workbook_read(DkWorkbook *book, GError **error);
+bool dk_workbook_read_strings(DkWorkbook *book, GError **error);
+
 void dk_workbook_clear(DkWorkbook *book);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkWorkbook, dk_workbook_clear)
 

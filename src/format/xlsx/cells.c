@@ -112,13 +112,14 @@ DkCellFormat dk_cell_format_read(const char *code)
     bool has_day = false;
     bool has_time = false;
     bool has_month_or_minute = false;
-    for (const char *at = code; at && *at && *at != ';'; at += at != NULL) {
+    for (const char *at = code; *at && *at != ';'; at++) {
         char letter = g_ascii_tolower(*at);
         if (letter == '[' && at[1] && at[1 + strspn(at + 1, "hHmMsS")] == ']' && at[1] != ']')
             return (DkCellFormat){.shown_as = DK_SHOWN_AS_DURATION};
-        if (letter == '"' || letter == '[')
-            at = strchr(at + 1, letter == '"' ? '"' : ']');
-        else if (strchr("\\_*", letter) && at[1])
+        if (letter == '"' || letter == '[') {
+            at += strcspn(at + 1, letter == '"' ? "\"" : "]");
+            at += at[1] != '\0';
+        } else if (strchr("\\_*", letter) && at[1])
             at++;
         has_day |= letter == 'd' || letter == 'y';
         has_time |= letter == 'h' || letter == 's';

@@ -175,8 +175,7 @@ static bool find_table(DkSheet *sheet, const DkWorkbook *book, const DkCellRange
     if (!pick_filled(records, line, error))
         return false;
     if (records->picks.count == 0 && !csv->columns)
-        return dk_fail(error, "it is empty%s; --sheet names another",
-                       line || book->reading->range ? " there" : "");
+        return dk_fail(error, "it is empty%s", line || book->reading->range ? " there" : "");
     if (is_a_guess && !find_header(records, &line, &looks_like_data, error))
         return false;
     if (looks_like_data)
@@ -197,6 +196,18 @@ static bool find_table(DkSheet *sheet, const DkWorkbook *book, const DkCellRange
     return true;
 }
 
+/* A first sheet of one column may well be a cover. */
+static bool announce_sheet(const DkRecords *records, const DkWorkbook *book, GError **error)
+{
+    bool is_narrow = records->picks.count == 1;
+    if (is_narrow && dk_records_is_empty(records))
+        return dk_fail(error, "it holds no table");
+    dk_log(is_narrow ? DK_LOG_WARNING : DK_LOG_NOTE,
+           "%s: reading the sheet \"%s\"; --sheet can name %s", records->source.name,
+           book->sheet_name, book->other_sheets);
+    return true;
+}
+
 DkSource *dk_xlsx_open(DkFile *file, const char *name, const DkReading *reading, GError **error)
 {
     g_auto(DkWorkbook) book = {.file = file, .reading = reading};
@@ -204,18 +215,20 @@ DkSource *dk_xlsx_open(DkFile *file, const char *name, const DkReading *reading,
         dk_fail_within(error, "%s: ", name);
         return NULL;
     }
-    if (book.other_sheets && !reading->sheet)
-        dk_log(DK_LOG_NOTE, "%s: reading the sheet \"%s\"; --sheet can name %s", name,
-               book.sheet_name, book.other_sheets);
     DkCellRange range = {.last = {INT64_MAX, INT64_MAX}};
     if (reading->range)
         dk_cell_range_read(reading->range, &range);
     Reader *reader = (Reader *)dk_records_new(sizeof *reader, name, reading->memory);
     g_autoptr(DkSource) source = &reader->sheet.records.source;
     reader->reading = *reading;
+    bool is_a_guess = book.other_sheets && !reading->sheet;
     if (dk_sheet_parse(&reader->sheet, &book, &range, error) &&
-        find_table(&reader->sheet, &book, &range, error) && dk_file_check_unchanged(file, error))
+        find_table(&reader->sheet, &book, &range, error) &&
+        (!is_a_guess || announce_sheet(&reader->sheet.records, &book, error)) &&
+        dk_file_check_unchanged(file, error))
         return g_steal_pointer(&source);
+    if (is_a_guess)
+        dk_error_append(error, "; --sheet can name %s", book.other_sheets);
     dk_fail_within(error, "%s, sheet \"%s\": ", name, book.sheet_name);
     return NULL;
 }

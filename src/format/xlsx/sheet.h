@@ -13,5 +13,4 @@ typedef struct {
 } DkSheet;
 
 /* Cells outside `range`, and rows without a value, are left out. */
-bool dk_sheet_parse(DkSheet *sheet, const DkWorkbook *book, const DkCellRange *range,
-                    GError **error);
+bool dk_sheet_parse(DkSheet *sheet, DkWorkbook *book, const DkCellRange *range, GError **error);

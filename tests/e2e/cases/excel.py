@@ -145,6 +145,7 @@ def what_cannot_be_read_is_named(w):
         (workbook(f"<a{attributes}/>"), "limit"),
         (workbook([["id"], [Cell(7, "s")]]), "A2"),
         (workbook([]), "empty"),
+        (workbook(sheets={"Cover": [["Export"]], "Data": [HEADER]}), '--sheet can name "Data"'),
         (workbook(ROWS), "--columns"),
     ]:
         w.load(content, "full", exits=FAILED)
