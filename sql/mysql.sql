@@ -103,6 +103,10 @@ CREATE TABLE {table} ({body}
 CREATE TABLE {table} ({body}
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4
 
+-- name: index_clause
+-- Within CREATE TABLE, which commits: a failure just after it would leave a table without its index.
+{unique} KEY {index} ({columns})
+
 -- name: delete_unreferenced
 -- InnoDB checks a foreign key after each row, rather than after the statement.
 DELETE IGNORE FROM {table} WHERE {where}

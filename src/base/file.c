@@ -17,6 +17,7 @@ struct DkFile {
     DkFileFacts facts; /* as at opening; a private file's size follows its appends */
     DkFile *whole;     /* of a slice */
     int64_t start;
+    GError *failure; /* of the first read that failed */
 };
 
 static DkFile *file_new(int descriptor, char *name)
@@ -101,6 +102,7 @@ static void clear_file(void *item)
     if (file->descriptor >= 0)
         close(file->descriptor);
     g_free(file->name);
+    g_clear_error(&file->failure);
 }
 
 void dk_file_free(DkFile *file)
@@ -120,10 +122,8 @@ static bool changed(const DkFile *file, GError **error)
                    file->name);
 }
 
-bool dk_file_read(DkFile *file, int64_t offset, void *bytes, size_t size, GError **error)
+static bool read_exactly(DkFile *file, int64_t offset, void *bytes, size_t size, GError **error)
 {
-    if (file->whole)
-        return dk_file_read(file->whole, file->start + offset, bytes, size, error);
     if (!dk_fault_pass("reading a file", error))
         return false;
     for (size_t done = 0; done < size;) {
@@ -136,6 +136,21 @@ bool dk_file_read(DkFile *file, int64_t offset, void *bytes, size_t size, GError
         done += (size_t)MAX(count, 0);
     }
     return true;
+}
+
+/* A failure lasts. One that was overlooked while a file's kind was being told would otherwise have
+ * it read as another kind. */
+bool dk_file_read(DkFile *file, int64_t offset, void *bytes, size_t size, GError **error)
+{
+    if (file->whole)
+        return dk_file_read(file->whole, file->start + offset, bytes, size, error);
+    g_autoptr(GError) cause = NULL;
+    if (!g_atomic_pointer_get(&file->failure) && read_exactly(file, offset, bytes, size, &cause))
+        return true;
+    if (cause && g_atomic_pointer_compare_and_exchange(&file->failure, NULL, cause))
+        cause = NULL;
+    const GError *failure = g_atomic_pointer_get(&file->failure);
+    return dk_fail(error, "%s", failure->message);
 }
 
 bool dk_file_append(DkFile *file, const void *bytes, size_t size, GError **error)

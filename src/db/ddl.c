@@ -60,7 +60,8 @@ static bool define_column(DkDb *db, DkTable *table, const DkColumn *wanted, bool
     return check_name(db, name, "shorten it with --rename", error);
 }
 
-static void plan_index(const DkDb *db, DkTable *table, const DkIndexes *columns, bool unique)
+static void plan_index(const DkDb *db, DkTable *table, const DkIndexes *columns, bool unique,
+                       GString *body)
 {
     if (columns->count == 0)
         return;
@@ -74,6 +75,13 @@ static void plan_index(const DkDb *db, DkTable *table, const DkIndexes *columns,
     g_autofree char *schema = dk_sql_quoted(db->dialect, table->schema ? table->schema : "");
     g_autoptr(GString) list = g_string_new(NULL);
     dk_sql_columns(list, &table->columns, columns);
+    g_autofree char *clause =
+        dk_sql_section(db->dialect, "index_clause", "unique", unique ? "UNIQUE" : "", "index",
+                       index, "columns", list->str, NULL);
+    if (clause) {
+        g_string_append_printf(body, ",\n  %s", g_strstrip(clause));
+        return;
+    }
     g_ptr_array_add(table->finishing_sql,
                     dk_sql_section(db->dialect, "create_index", "unique", unique ? "UNIQUE" : "",
                                    "index", index, "table", table->sql, "schema", schema, "name",
@@ -131,8 +139,8 @@ char *dk_table_define(DkDb *db, DkTable *table, const DkTableDesign *design, GEr
     } else if (key->len > 0) {
         g_string_append_printf(body, ",\n  PRIMARY KEY (%s)", key->str);
     }
-    plan_index(db, table, &design->unique_index, true);
-    plan_index(db, table, &design->plain_index, false);
+    plan_index(db, table, &design->unique_index, true, body);
+    plan_index(db, table, &design->plain_index, false, body);
     plan_analysis(db, table, design);
     bool all_key =
         design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
