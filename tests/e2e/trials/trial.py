@@ -110,7 +110,7 @@ class Trial:
         w = self.w
         log = "".join(path.read_text(errors="replace") for path in w.folder.glob("logs/*"))
         same("error: " in w.stderr, w.status in (1, 2))
-        if log and "cannot write logs/" not in w.stderr:
+        if log and not re.search("cannot write .*logs/", w.stderr):
             endings = re.findall(r" end \w+ .*: status=(\w+)", log)
             same(" ERROR " in log, w.status in (1, 2))
             same(set(endings) <= {"done", "rejects"} and " ERROR " not in log, w.status in (0, 3))
