@@ -33,27 +33,31 @@ static void add_schema(Rehearsal *rehearsal, const char *label)
     dk_db_execute(rehearsal->db, sql, NULL);
 }
 
-/* A lookup in a table of the job's finds nothing, which must not matter. Any other needs the real
- * table, for the types of what it returns. */
-static void redirect_lookup(Rehearsal *rehearsal, DkOptions *lookup, const char *target)
+/* A lookup in a table of the job's finds nothing, and must keep the rows that give the columns
+ * their types. Any other needs the real table. False for one that only sifts, and so must go. */
+static bool redirect_lookup(Rehearsal *rehearsal, DkOptions *lookup, const char *target)
 {
     const char *table = dk_option_text(lookup, "in-table");
-    bool inserts = dk_option_is(lookup, "miss", "insert");
+    const DkTablePlan *plan = find_plan(rehearsal->run.designs, table);
     if (dk_option_given(lookup, "in") && !dk_option_is(lookup, "in", target))
-        return;
+        return true;
     add_schema(rehearsal, table);
-    dk_options_replace(lookup, "in",
-                       inserts || find_plan(rehearsal->run.designs, table) ? rehearsal->url
-                                                                           : target);
+    bool is_empty = plan || dk_option_is(lookup, "miss", "insert");
+    dk_options_replace(lookup, "in", is_empty ? rehearsal->url : target);
     dk_options_replace(lookup, "max-misses", "100%");
-    if (dk_option_is(lookup, "miss", "reject"))
-        dk_options_replace(lookup, "miss", "drop");
+    if (!plan || !(dk_option_is(lookup, "miss", "reject") || dk_option_is(lookup, "miss", "drop")))
+        return true;
+    dk_options_replace(lookup, "miss", "keep");
+    return dk_option_given(lookup, "return") || g_str_equal(plan->tool, "scd");
 }
 
 static void redirect(Rehearsal *rehearsal, DkOptions *options)
 {
-    for (size_t i = 0; i < options->nested->len; i++)
-        redirect_lookup(rehearsal, options->nested->pdata[i], dk_option_text(options, "target"));
+    const char *target = dk_option_text(options, "target");
+    for (guint i = options->nested->len; i > 0; i--) {
+        if (!redirect_lookup(rehearsal, options->nested->pdata[i - 1], target))
+            g_ptr_array_remove_index(options->nested, i - 1);
+    }
     dk_options_replace(options, "target", rehearsal->url);
     add_schema(rehearsal, dk_option_text(options, "table"));
     for (const char *const *item = dk_option_list(options, "rollups"); item && *item; item++)

@@ -22,6 +22,7 @@ JOB = """steps:
       date-key: [sold=sold_day, paid=paid_day]
       lookups:
         - {in-table: dim_shop, on: [code], miss: reject}
+        - {in-table: dim_month, on: [month_id], miss: drop}
         - {in-table: dim_flags, on: [gift], return: [flags_sk], miss: insert}
 """
 TABLES = ["dim_date", "dim_month", "dim_time", "mtd_day", "dim_shop", "dim_flags", "sales"]
@@ -34,7 +35,8 @@ def configure(w):
 def project(w):
     w.file(JOB, "dimkit.yml")
     w.file('code,size,"R&D ""{{x}}"""\n7,1.5,a\n', "shops.csv")
-    w.file("ticket,sold,paid,code,gift,amount\n1,2026-03-01,2026-03-02,7,no,9.50\n", "sales.csv")
+    sale = "1,2026-03-01,2026-03-02,7,no,202603,9.50"
+    w.file(f"ticket,sold,paid,code,gift,month_id,amount\n{sale}\n", "sales.csv")
 
 
 def catalogue(w):
