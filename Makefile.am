@@ -4,6 +4,7 @@ LDADD = libdimkit.a $(DEPS_LIBS)
 
 bin_PROGRAMS = dimkit
 dimkit_SOURCES = src/tools/main.c
+dimkit_LDADD = $(LDADD)
 
 noinst_LIBRARIES = libdimkit.a
 nodist_libdimkit_a_SOURCES = resources.c
@@ -24,7 +25,7 @@ dist-hook:
 if WINDOWS
 # The stack is as large as on Linux, in every thread.
 dimkit_LDFLAGS = -Wl,--stack,8388608
-dimkit_LDADD = $(LDADD) manifest.o
+dimkit_LDADD += manifest.o
 CLEANFILES += manifest.o
 
 manifest.o: packaging/windows/dimkit.manifest
