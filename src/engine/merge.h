@@ -52,7 +52,9 @@ typedef struct {
     bool (*check)(void *context, GError **error);
     /* Runs after the guards, before any other write. Optional. */
     bool (*prepare)(void *context, DkWriter *writer, GError **error);
-    /* Gives the writer the member's edits and ends it, or refuses it. */
+    /* Gives the writer the member's edits and ends it, or refuses it. Where rows go straight in and
+     * there is no scope, it runs ahead on another thread: it must then refuse none, and without a
+     * key it may get a row twice. */
     void (*decide)(void *context, DkChange *change, DkWriter *writer, DkArena *arena);
     /* In place of `decide`, for a source with many rows for a key. Nothing is compared: the table's
      * rows are all `past`, and the policy writes, flushes and counts. */

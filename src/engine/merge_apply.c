@@ -89,32 +89,53 @@ static void convert_batch(const void *context, DkParcel *parcel)
     }
 }
 
+static bool take_faults(const DkMerge *merge, const DkParcel *parcel, GError **error)
+{
+    const DkFeed *feed = merge->target->feed;
+    if (!merge->matcher)
+        feed->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
+    return dk_reject_faults(feed, &parcel->batch, &parcel->faults, error);
+}
+
 static bool take_changes(void *context, DkParcel *parcel, GError **error)
 {
     Applier *applier = context;
     DkMerge *merge = applier->merge;
     const DkFeed *feed = merge->target->feed;
     size_t count = dk_buffer_count(&parcel->results, DkChange);
-    if (!merge->matcher)
-        feed->step->counts[DK_COUNT_READ] += (int64_t)parcel->batch.rows;
-    if (!dk_reject_faults(feed, &parcel->batch, &parcel->faults, error))
+    if (!take_faults(merge, parcel, error))
         return false;
     /* Many changes are written from the batch itself. A few are copied, to wait for more. */
-    const DkBatch *batch = &parcel->batch;
-    bool is_dense = (int64_t)count * 2 >
-                    dk_batch_origin(batch, batch->rows - 1)->position - batch->first_position;
+    bool are_many = count >= feed->step->db->driver->batch_rows / 8;
     for (size_t i = 0; i < count; i++) {
         DkChange change = dk_buffer_items(&parcel->results, DkChange)[i];
         const DkLink *links = NULL;
         if (merge->matcher && !dk_links_next(&merge->matcher->changes, change.position, &links,
                                              &change.stored_count, error))
             return false;
-        if (!is_dense)
+        if (!are_many)
             change.incoming = dk_row_copy(change.incoming, feed->row_width, &applier->arena);
         if (!add_change(applier, change, links, error))
             return false;
     }
-    return (!is_dense && !is_due(applier)) || flush(applier, error);
+    return (!are_many && !is_due(applier)) || flush(applier, error);
+}
+
+static void decide_ahead(void *context, DkParcel *parcel)
+{
+    const DkMerge *merge = ((Applier *)context)->merge;
+    for (size_t i = 0; i < dk_buffer_count(&parcel->results, DkChange); i++)
+        merge->policy->decide(merge->policy->context,
+                              dk_buffer_items(&parcel->results, DkChange) + i, merge->writer,
+                              &parcel->arena);
+    dk_writer_hand_over(merge->writer, &parcel->rows, &parcel->scratch);
+}
+
+static bool take_decided(void *context, DkParcel *parcel, GError **error)
+{
+    const DkMerge *merge = ((Applier *)context)->merge;
+    return take_faults(merge, parcel, error) &&
+           dk_writer_flush_handed(merge->writer, &parcel->rows, &parcel->scratch, error);
 }
 
 bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
@@ -134,6 +155,10 @@ bool dk_merge_apply(DkMerge *merge, bool remove_missing, GError **error)
                    take_changes,
                    .context = &applier};
     DkSelection selection = tally ? dk_merge_needs_work(merge) : (DkSelection){0};
+    if (!tally && !merge->policy->scope) {
+        pass.in_order = decide_ahead;
+        pass.take = take_decided;
+    }
     pass.selection = tally ? &selection : NULL;
     bool done =
         (!remove_missing || remove_missing_members(&applier, error)) &&

@@ -48,6 +48,7 @@ bool dk_merge_keys_are_unique(const DkMerge *merge, bool *unique, GError **error
     if (!dk_pass_run(&pass, error) ||
         !dk_matcher_resolve(matcher, census.rows, DK_DUPLICATES_FIRST, false, error))
         return false;
+    merge->target->feed->row_count = census.rows;
     *unique = matcher->tally[DK_VERDICT_DUPLICATE] == 0;
     return true;
 }

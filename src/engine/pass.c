@@ -20,6 +20,7 @@ typedef struct {
     GMutex lock;
     GCond changed;
     size_t next_to_read;
+    size_t next_in_order;
     size_t next_to_take;
     bool reading; /* a thread is in the source */
     bool ended;
@@ -32,7 +33,8 @@ static bool produce(Pipeline *pipeline)
         pipeline->next_to_read - pipeline->next_to_take == pipeline->slot_count)
         return false;
     const DkPass *pass = pipeline->pass;
-    Slot *slot = &pipeline->slots[pipeline->next_to_read++ % pipeline->slot_count];
+    size_t number = pipeline->next_to_read++;
+    Slot *slot = &pipeline->slots[number % pipeline->slot_count];
     DkParcel *parcel = &slot->parcel;
     pipeline->reading = true;
     g_mutex_unlock(&pipeline->lock);
@@ -47,10 +49,19 @@ static bool produce(Pipeline *pipeline)
 
     parcel->results.length = parcel->rows.length = parcel->faults.length = 0;
     dk_arena_reset(&parcel->arena);
-    if (has_rows && pass->work && parcel->batch.first_position >= pass->start)
+    bool is_wanted = has_rows && parcel->batch.first_position >= pass->start;
+    if (is_wanted && pass->work)
         pass->work(pass->context, parcel);
 
     g_mutex_lock(&pipeline->lock);
+    while (pass->in_order && pipeline->next_in_order != number)
+        g_cond_wait(&pipeline->changed, &pipeline->lock);
+    if (is_wanted && pass->in_order) {
+        g_mutex_unlock(&pipeline->lock);
+        pass->in_order(pass->context, parcel);
+        g_mutex_lock(&pipeline->lock);
+    }
+    pipeline->next_in_order++;
     slot->ready = true;
     g_cond_broadcast(&pipeline->changed);
     return true;

@@ -28,6 +28,9 @@ typedef struct {
     void *context;
     const DkSelection *selection; /* if given, the other rows are left out */
     int64_t start; /* batches before this position were taken by an earlier pass like this one */
+    /* Runs between the two, on any thread, but for one batch at a time and in their order.
+     * Optional. */
+    void (*in_order)(void *context, DkParcel *parcel);
 } DkPass;
 
 /* Reads the source from its start. */

@@ -205,6 +205,12 @@ static void work_unsurveyed(const void *context, DkParcel *parcel)
     pass->work(pass->context, parcel);
 }
 
+static void order_unsurveyed(void *context, DkParcel *parcel)
+{
+    const DkPass *pass = ((const Gamble *)context)->pass;
+    pass->in_order(pass->context, parcel);
+}
+
 static bool take_unsurveyed(void *context, DkParcel *parcel, GError **error)
 {
     Gamble *gamble = context;
@@ -222,6 +228,7 @@ bool dk_survey_pass(DkFeed *feed, DkPass pass, GError **error)
         Gamble gamble = {feed, &pass, -1};
         DkPass first = pass;
         first.work = work_unsurveyed;
+        first.in_order = pass.in_order ? order_unsurveyed : NULL;
         first.take = take_unsurveyed;
         first.context = &gamble;
         bool done = dk_pass_run(&first, error);

@@ -31,6 +31,7 @@ struct DkWriter {
     DkTarget *target;
     GPtrArray *shapes; /* deletes, then updates, then inserts */
     DkIndexes columns;
+    const Edit *edits; /* of the members being flushed */
     Queue pending;
     size_t next_edit; /* the first of the member being gathered */
     Queue waiting;    /* refused for now, with rows of their own in `arena` */
@@ -140,7 +141,7 @@ void dk_writer_refuse(DkWriter *writer, int64_t position, const DkReason *reason
 static size_t gather_rows(const Span *span, const DkShape *shape, DkIndexes *owners)
 {
     DkWriter *writer = span->writer;
-    const Edit *edits = dk_buffer_items(&writer->pending.edits, Edit);
+    const Edit *edits = writer->edits;
     writer->rows.length = 0;
     for (size_t i = 0; i < span->count; i++) {
         const Edit *edit = edits + span->members[i].first_edit;
@@ -186,7 +187,7 @@ static bool could_pass_later(const DkWriter *writer, const GError *refusal)
 
 static void put_aside(DkWriter *writer, const Member *member)
 {
-    const Edit *edits = dk_buffer_items(&writer->pending.edits, Edit) + member->first_edit;
+    const Edit *edits = writer->edits + member->first_edit;
     Member *copy = dk_buffer_push(&writer->waiting.members, Member);
     *copy = *member;
     copy->first_edit = dk_buffer_count(&writer->waiting.edits, Edit);
@@ -328,15 +329,31 @@ static bool apply_screened(DkWriter *writer, Member *members, size_t count, GErr
     return true;
 }
 
+void dk_writer_hand_over(DkWriter *writer, DkBuffer *members, DkBuffer *edits)
+{
+    Queue gathered = writer->pending;
+    writer->pending = (Queue){*members, *edits};
+    writer->pending.members.length = writer->pending.edits.length = writer->next_edit = 0;
+    *members = gathered.members;
+    *edits = gathered.edits;
+}
+
+bool dk_writer_flush_handed(DkWriter *writer, DkBuffer *handed, const DkBuffer *edits,
+                            GError **error)
+{
+    Member *members = dk_buffer_items(handed, Member);
+    size_t count = dk_buffer_count(handed, Member);
+    writer->edits = dk_buffer_items(edits, Edit);
+    bool screens = writer->target->step->db->driver->screen && !writer->cannot_screen &&
+                   count > 1 && (writer->screens || writer->recent_refusals > 2);
+    return screens ? apply_screened(writer, members, count, error)
+                   : apply_in_parts((Span){writer, members, count}, error);
+}
+
 bool dk_writer_flush(DkWriter *writer, GError **error)
 {
     Queue *pending = &writer->pending;
-    Member *members = dk_buffer_items(&pending->members, Member);
-    size_t count = dk_buffer_count(&pending->members, Member);
-    bool screens = writer->target->step->db->driver->screen && !writer->cannot_screen &&
-                   count > 1 && (writer->screens || writer->recent_refusals > 2);
-    bool done = screens ? apply_screened(writer, members, count, error)
-                        : apply_in_parts((Span){writer, members, count}, error);
+    bool done = dk_writer_flush_handed(writer, &pending->members, &pending->edits, error);
     pending->members.length = pending->edits.length = writer->next_edit = 0;
     return done;
 }

@@ -31,6 +31,12 @@ void dk_writer_refuse(DkWriter *writer, int64_t position, const DkReason *reason
 
 bool dk_writer_flush(DkWriter *writer, GError **error);
 
+/* A flush in two steps, so that one thread can gather members, without refusing any, while another
+ * writes those before. The first moves what was gathered to two buffers. */
+void dk_writer_hand_over(DkWriter *writer, DkBuffer *members, DkBuffer *edits);
+bool dk_writer_flush_handed(DkWriter *writer, DkBuffer *handed, const DkBuffer *edits,
+                            GError **error);
+
 /* Tries again the members that others were in the way of. */
 bool dk_writer_finish(DkWriter *writer, GError **error);
 
