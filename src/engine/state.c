@@ -95,7 +95,10 @@ static bool remove_entries(DkState *state, const char *name, const char *scope, 
 
 bool dk_state_forget(DkState *state, const char *name, GError **error)
 {
-    return remove_entries(state, name, NULL, error);
+    /* Before a new table appears, which a failure would leave behind with its forerunner's state.
+     */
+    return remove_entries(state, name, NULL, error) &&
+           (name || dk_db_flush(state->db, state->store, error));
 }
 
 bool dk_state_store_from(DkState *state, guint first, GError **error)

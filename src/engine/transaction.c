@@ -21,8 +21,9 @@ static bool record_alone(DkStep *step, const GError *failure, GError **error)
         return false;
     /* A run that gave up waiting for a lock must not wait as long again. */
     step->db->lock_patience = MIN(step->db->lock_patience, 10 * DK_SECOND);
-    bool done = dk_ledger_prepare(step, error) && dk_db_begin(step->db, error) &&
-                dk_ledger_record(step, failure, error) && dk_db_commit(step->db, error);
+    bool done = (step->has_record || dk_ledger_prepare(step, error)) &&
+                dk_db_begin(step->db, error) && dk_ledger_record(step, failure, error) &&
+                dk_db_commit(step->db, error);
     dk_db_rollback(step->db);
     return done;
 }

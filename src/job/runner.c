@@ -119,7 +119,8 @@ static void run_step(Runner *runner, const DkJobItem *item)
         runner->failed = true;
     } else if (run->mode == DK_RUN_CHECK) {
         dk_log(DK_LOG_NOTE, "%s: ok", step.name);
-    } else if (!item->tool->only_shows && !item->tool->sums_up_itself &&
+    } else if (!item->tool->only_shows && !dk_option_given(step.options, "explain") &&
+               !item->tool->sums_up_itself &&
                (run->job || item->tool != &dk_sql_tool || step.counts[DK_COUNT_READ] == 0)) {
         summarize(&step);
     }

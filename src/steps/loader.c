@@ -160,6 +160,9 @@ bool dk_loader_plan(DkLoader *loader, DkTarget *target, DkLoadMode mode, bool de
     if (!dk_scope_read(target, &loader->scope, error))
         return false;
     loader->policy.scope = loader->scope.sql;
+    /* Rows that are found by their key alone may have twins outside the scope. */
+    if (is_keyed && target->step->db->dialect->lacks_keys)
+        dk_table_locate_by(target->table, &loader->scope.columns);
     return choose_compared(loader, error);
 }
 

@@ -4,7 +4,7 @@ import json
 import signal
 
 from differential import source
-from harness import END, FAILED, KEY, REJECTS, T1, T2, case, counts, has, same, wait_until
+from harness import END, FAILED, KEY, REJECTS, T1, T2, case, counts, has, lines, same, wait_until
 
 
 def running(w, start):
@@ -27,6 +27,13 @@ def calendar_and_files_load(w):
         w.rows("select status from dimkit_runs order by started_at"),
         ["done", "done", "rejects", "done"],
     )
+    for size in (6000, 6001):
+        rows = [f"{n},{'x' * 80}" for n in range(size)]
+        counts(w.load(lines("id,v", rows), "full"), inserted=size)
+    same(w.rows("select count(*) from t"), ["6001"])
+    w.sql("insert into t values (7000, 'mine'), (7000, 'other')")
+    counts(w.load("id,v\n7001,mine\n", "sync", *KEY, "--scope=v=mine"), inserted=1, deleted=1)
+    same(w.rows("select v from t where id >= 7000 order by id"), ["other", "mine"])
     has(w.run("errors", "--target", w.db.url), "null_key")
     w.run("verify", "--target", w.db.url, "--table=d", *KEY)
     same(w.rows("show tables like 'dimkit_work%'"), [])

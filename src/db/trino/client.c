@@ -101,7 +101,7 @@ static void read_instant(DkValue *value, DkArena *arena)
 {
     g_autofree char *text = dk_value_to_string(value);
     const char *space = strrchr(text, ' ');
-    g_autoptr(GTimeZone) zone = space ? g_time_zone_new_identifier(space + 1) : NULL;
+    g_autoptr(DkZone) zone = space ? dk_zone_new(space + 1) : NULL;
     if (!zone)
         return;
     DkValue time = dk_bytes(DK_TEXT, value->text, (size_t)(space - text));

@@ -258,7 +258,9 @@ static char *check_sql(const Deferred *deferred)
 static bool commit_sent(DkTrino *trino, Deferred *deferred, GError **error)
 {
     DkChangeSet *sent = &deferred->sent;
-    if (deferred->staging && deferred->rows->len > 0 && !stage_rows(&trino->db, deferred, error))
+    /* A MERGE that replaces rows names the new ones twice. */
+    size_t room = deferred->staging ? 0 : DK_TRINO_ROWS_SIZE / (sent->replaced ? 2 : 1);
+    if (deferred->rows->len > room && !stage_rows(&trino->db, deferred, error))
         return false;
     g_autofree char *cells = deferred->staging ? g_strconcat("TABLE ", deferred->staging, NULL)
                                                : dk_trino_rows_sql(deferred->rows);
