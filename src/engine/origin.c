@@ -36,6 +36,10 @@ bool dk_origin_check(const DkOptions *options, const DkConfiguration *configurat
         return false;
     if (dk_reference_is_remote(configuration, place))
         return check_remote(options, names, error);
+    if (selections > 0 && names == &dk_source_origin &&
+        (dk_option_given(options, "normalize") || dk_option_given(options, "file-column")))
+        return dk_options_refuse(options, names->place, error,
+                                 "--normalize and --file-column are not for a database source");
     if (selections > 1) {
         return dk_options_refuse(options, names->query, error, "give either --%s or --%s",
                                  names->table, names->query);

@@ -90,7 +90,7 @@ static void decode(DkRecords *records, const Head *head, const char *bytes, DkBa
         cells[i] = cell < head->cell_count ? stored[cell] : dk_null();
     }
     dk_batch_origin(batch, batch->rows - 1)->position = records->next_position;
-    if (records->review && head->line >= records->review_from)
+    if (records->review)
         records->review(records, batch, batch->rows - 1);
 }
 

@@ -12,9 +12,8 @@ struct DkRecords {
     DkIndexes picks;      /* for each column of the schema, its cell in the rows as added */
     DkBuffer last_filled; /* int64_t for each such cell: the last line with a value, or 0 */
     int64_t last_line;
-    /* May find flaws in the rows from `review_from` on, as they are read back. */
+    /* May find flaws in the rows, as they are read back. Optional. */
     void (*review)(const DkRecords *records, DkBatch *batch, size_t row);
-    int64_t review_from;
     /* The rest is private. */
     DkSpool spool;
     DkBuffer cells;

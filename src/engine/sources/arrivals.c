@@ -230,7 +230,10 @@ static GArray *list_new_files(const DkArrival *arrival, GError **error)
     const DkStep *step = arrival->step;
     g_autoptr(GArray) all = dk_files_list(step->options, arrival->pattern, error);
     g_autoptr(GArray) files = dk_found_files_new();
-    for (guint i = 0; all && i < all->len; i++) {
+    if (!all)
+        return NULL;
+    guint superseded = dk_files_superseded(step->options, all);
+    for (guint i = superseded; i < all->len; i++) {
         DkFoundFile *file = &g_array_index(all, DkFoundFile, i);
         if (file->facts.size == 0) {
             dk_log(DK_LOG_NOTE, "%s is empty so far, and is left out", file->path);
@@ -240,8 +243,14 @@ static GArray *list_new_files(const DkArrival *arrival, GError **error)
         }
     }
     size_t settled;
-    if (!all || !dk_files_settle(step, step->options, files, &settled, error))
+    if (!dk_files_settle(step, step->options, files, &settled, error))
         return NULL;
+    /* So that an older snapshot does not become the latest when the newer is moved away. */
+    for (guint i = 0; settled > 0 && i < superseded; i++) {
+        const DkFoundFile *file = &g_array_index(all, DkFoundFile, i);
+        if (!dk_receipts_have_seen(arrival->receipts, file))
+            dk_receipts_add(arrival->receipts, file, "superseded", 0);
+    }
     if (settled < files->len)
         dk_log(DK_LOG_WARNING,
                "%s may still be being written (--settle), so it and any later file wait for the "

@@ -100,9 +100,11 @@ static int compare_times(const void *one, const void *other)
                             &((const DkFoundFile *)other)->facts.modified);
 }
 
-/* Names such as 31-03-2026 do not sort by time. */
-static void keep_last(GArray *files)
+guint dk_files_superseded(const DkOptions *options, const GArray *files)
 {
+    if (files->len == 0 || !dk_option_is(options, "files", "latest"))
+        return 0;
+    /* Names such as 31-03-2026 do not sort by time. */
     const DkFoundFile *last = &g_array_index(files, DkFoundFile, files->len - 1);
     const DkFoundFile *newest = last;
     for (const DkFoundFile *file = (void *)files->data; file < last; file++)
@@ -111,7 +113,7 @@ static void keep_last(GArray *files)
         dk_log(DK_LOG_WARNING,
                "%s is the last by name, but %s is newer; --file-order time would take that",
                last->path, newest->path);
-    g_array_remove_range(files, 0, files->len - 1);
+    return files->len - 1;
 }
 
 GArray *dk_files_list(const DkOptions *options, const char *path, GError **error)
@@ -128,8 +130,6 @@ GArray *dk_files_list(const DkOptions *options, const char *path, GError **error
     GArray *files = dk_files_find(path, error);
     if (files && dk_option_is(options, "file-order", "time"))
         g_array_sort(files, compare_times);
-    if (files && files->len > 1 && dk_option_is(options, "files", "latest"))
-        keep_last(files);
     return files;
 }
 
@@ -176,7 +176,10 @@ static bool add_matches(DkUnion *whole, const DkStep *step, const DkOptions *opt
     DkReading reading = dk_reading_of(step, options);
     g_autoptr(GArray) files = dk_files_list(options, pattern, error);
     size_t settled;
-    if (!files || !dk_files_settle(step, options, files, &settled, error))
+    if (!files)
+        return false;
+    g_array_remove_range(files, 0, dk_files_superseded(options, files));
+    if (!dk_files_settle(step, options, files, &settled, error))
         return false;
     if (files->len == 0)
         return dk_fail_as(error, DK_ERROR_MISSING, "cannot open %s: no file matches", whole->name);

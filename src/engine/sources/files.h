@@ -23,8 +23,11 @@ bool dk_union_add_inputs(DkUnion *whole, const GArray *inputs, const DkReading *
 bool dk_union_add_files(DkUnion *whole, const GArray *files, const DkReading *reading,
                         GError **error);
 
-/* DkFoundFile for a file or a pattern, in --file-order; with --files latest, just the last. */
+/* DkFoundFile for a file or a pattern, in --file-order. */
 GArray *dk_files_list(const DkOptions *options, const char *path, GError **error);
+
+/* How many of them to pass over: with --files latest, all but the last. */
+guint dk_files_superseded(const DkOptions *options, const GArray *files);
 
 /* Waits a little for files that changed within --settle. `*settled` counts those that come before
  * the first which is still being written. */

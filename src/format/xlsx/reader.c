@@ -29,19 +29,31 @@ bool dk_check_cell_range(const char *text, GError **error)
            dk_usage(error, "\"%s\" is not a range of cells such as A5:F90, A5:F or B3", text);
 }
 
+static bool repeats_header(const DkSchema *schema, const DkValue *cells)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        if (!dk_value_is(&cells[i], schema->columns[i].name))
+            return false;
+    }
+    return schema->count > 1;
+}
+
 static void review(const DkRecords *records, DkBatch *batch, size_t row)
 {
     const Reader *reader = (const Reader *)records;
     const DkSheet *sheet = &reader->sheet;
     DkRowOrigin *origin = dk_batch_origin(batch, row);
     DkValue *cells = dk_batch_row(batch, row);
+    const DkCsvOptions *csv = &reader->reading.csv;
     size_t filled = 0;
-    for (size_t i = 0; i < batch->width; i++) {
+    for (size_t i = 0; origin->line >= sheet->last_of_body && i < batch->width; i++)
         filled += cells[i].kind != DK_NULL;
+    for (size_t i = 0; (csv->nulls || csv->syntax.keep_empty) && i < batch->width; i++)
         cells[i] = dk_reading_text(&reader->reading, cells[i]);
-    }
-    if (origin->line >= sheet->last_of_body && !reader->reading.csv.keep_totals &&
-        (origin->line == sheet->totals_row || dk_csv_is_totals_row(cells, batch->width))) {
+    if (!csv->columns && repeats_header(&records->source.schema, cells)) {
+        origin->flaw = DK_FLAW_REPEATED_HEADER;
+    } else if (origin->line >= sheet->last_of_body && !csv->keep_totals &&
+               (origin->line == sheet->totals_row || dk_csv_is_totals_row(cells, batch->width))) {
         origin->flaw = DK_FLAW_TOTALS;
     } else if (sheet->notes_from && origin->line >= sheet->notes_from &&
                filled * 2 <= batch->width) {
@@ -156,9 +168,7 @@ static void place_footer(DkSheet *sheet, const DkWorkbook *book, const DkCellRan
         sheet->notes_from = 0;
         sheet->last_of_body = sheet->records.last_line;
     }
-    const DkCsvOptions *csv = &book->reading->csv;
     sheet->records.review = review;
-    sheet->records.review_from = csv->nulls || csv->syntax.keep_empty ? 0 : sheet->last_of_body;
 }
 
 static bool find_table(DkSheet *sheet, const DkWorkbook *book, const DkCellRange *range,

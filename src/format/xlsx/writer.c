@@ -4,7 +4,9 @@
 
 #ifdef HAVE_XLSXWRITER
 
+#include "base/interrupt.h"
 #include "base/text.h"
+#include "format/archive.h"
 #include "format/xlsx/cells.h"
 #include "row/calendar.h"
 #include "row/number.h"
@@ -18,6 +20,7 @@ enum {
 };
 
 struct DkXlsxWriter {
+    const char *path;
     lxw_workbook *book;
     lxw_worksheet *sheet;
     lxw_format *heading, *date, *timestamp, *whole;
@@ -43,6 +46,7 @@ DkXlsxWriter *dk_xlsx_writer_new(DkOutput *output, GError **error)
     }
     lxw_workbook_options options = {.constant_memory = true, .tmpdir = (char *)g_get_tmp_dir()};
     DkXlsxWriter *writer = g_new0(DkXlsxWriter, 1);
+    writer->path = path;
     writer->escaped = g_string_new(NULL);
     lxw_workbook *book = writer->book = workbook_new_opt(path, &options);
     writer->sheet = book ? workbook_add_worksheet(book, NULL) : NULL;
@@ -170,13 +174,36 @@ bool dk_xlsx_writer_row(DkXlsxWriter *writer, const DkValue *row, size_t width, 
     return true;
 }
 
+/* The library does not notice when a write to one of its temporary files fails. */
+static bool sheet_is_whole(const char *path)
+{
+    static const char ending[] = "</worksheet>";
+    const DkReading reading = {.max_size = INT64_MAX};
+    g_autoptr(DkFile) file = dk_file_open(path, NULL);
+    g_autoptr(DkArchive) sheet =
+        file ? dk_zip_open_member(file, "xl/worksheets/sheet1.xml", &reading, NULL) : NULL;
+    char bytes[64 * 1024] = {0};
+    const size_t kept = strlen(ending);
+    int64_t count = -1;
+    while (sheet && (count = dk_archive_read(sheet, bytes + kept, sizeof bytes - kept, NULL)) > 0)
+        memmove(bytes, bytes + count, kept);
+    return count == 0 && memcmp(bytes, ending, kept) == 0;
+}
+
 bool dk_xlsx_writer_finish(DkXlsxWriter *writer, GError **error)
 {
+    FILE *rows = writer->sheet->optimize_tmpfile;
+    bool has_rows = fflush(rows) == 0 && !ferror(rows);
     for (lxw_col_t i = 0; i < (lxw_col_t)writer->widths.length; i++)
         worksheet_set_column(writer->sheet, i, i, (uint8_t)writer->widths.data[i], NULL);
     lxw_error status = workbook_close(g_steal_pointer(&writer->book));
-    return status == LXW_NO_ERROR ||
-           dk_fail(error, "cannot write the workbook: %s", lxw_strerror(status));
+    if (status != LXW_NO_ERROR)
+        return dk_fail(error, "cannot write the workbook: %s", lxw_strerror(status));
+    return (has_rows && sheet_is_whole(writer->path)) ||
+           (dk_keep_going(error) && dk_fail(error,
+                                            "cannot write the workbook: there is no room for it in "
+                                            "%s; TMPDIR names another folder",
+                                            g_get_tmp_dir()));
 }
 
 void dk_xlsx_writer_free(DkXlsxWriter *writer)

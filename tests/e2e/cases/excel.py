@@ -1,5 +1,7 @@
 """Workbooks, in and out."""
 
+import resource
+
 from harness import FAILED, KEY, REJECTS, T1, T2, TABLE, case, counts, has, outside_data, same
 from workbooks import Cell, stored_cells, workbook, zipped
 
@@ -43,6 +45,7 @@ def totals_and_notes_are_no_members(w):
     counts(w.load(workbook(rows), "full", exits=REJECTS), inserted=2)
     same(w.errors(), ["4|malformed", "6|malformed"])
     counts(w.load(workbook(rows), "full", "--range", "A1:D3"), read=2)
+    counts(w.load(workbook([HEADER, ROWS[0], HEADER, ROWS[1]]), "full", exits=REJECTS), inserted=2)
 
 
 @case("sqlite")
@@ -221,3 +224,14 @@ def a_cell_that_excel_cannot_hold_leaves_no_file(w):
     )
     has(w.stderr, "C2", "32,767")
     same([path.name for path in w.folder.iterdir() if path.suffix != ".csv"], [])
+
+
+@case("sqlite")
+def a_full_temporary_folder_leaves_no_workbook(w):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    words = ("generate", "--rows", "2000", "--output", "o.xlsx")
+    w.run(*words, preexec_fn=limit, exits=FAILED)
+    has(w.stderr, "TMPDIR")
+    same(list(w.folder.iterdir()), [])
