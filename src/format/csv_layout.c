@@ -96,7 +96,8 @@ static bool is_title(const Sample *sample, size_t index, size_t header)
     if (line->filled < names->filled)
         return line->filled * 2 <= names->filled || names->after_blank || is_subtitle;
     /* As wide as the table: only a gap, and data right under the names, tell it from a header. */
-    return (line->has_prose || line->has_data) && names->after_blank &&
+    bool has_gaps = names->filled < MIN(names->record.filled_width, SAMPLE_CELLS);
+    return (line->has_prose || line->has_data) && names->after_blank && !has_gaps &&
            header + 1 < sample->count && names[1].has_data && !names[1].after_blank;
 }
 

@@ -310,8 +310,13 @@ bool dk_arrivals_run(DkStep *step, DkDbWork work, void *context, GError **error)
     else if (!target->table->exists && files->len > 1)
         infer_types(&arrival, files);
     step->arrival = &arrival;
+    /* A later file's new column would commit the rows so far, and their receipts must go along. */
+    bool may_commit_early = dk_step_writes(step) && !arrival.together &&
+                            step->db->dialect->ddl_commits &&
+                            dk_option_is(options, "new-columns", "add");
     for (guint i = 0; i < files->len; i++) {
-        if (!take_file(&arrival, &g_array_index(files, DkFoundFile, i), error))
+        if (!take_file(&arrival, &g_array_index(files, DkFoundFile, i), error) ||
+            (may_commit_early && !dk_receipts_write(arrival.receipts, target->state, error)))
             return false;
         dk_progress("loading files", step->counts[DK_COUNT_READ], 0);
     }

@@ -110,21 +110,23 @@ DkReceipt *dk_receipts_add(DkReceipts *receipts, const DkFoundFile *file, const 
                                           .facts = file->facts});
 }
 
-bool dk_receipts_write(const DkReceipts *receipts, DkState *state, GError **error)
+bool dk_receipts_write(DkReceipts *receipts, DkState *state, GError **error)
 {
     /* The table has no index, so writing all anew is quicker than changing many. */
     if (receipts->has_replaced && !dk_state_forget(state, ENTRY, error))
         return false;
     guint first = state->entries->len;
     for (guint i = 0; i < receipts->all->len; i++) {
-        const DkReceipt *receipt = receipts->all->pdata[i];
+        DkReceipt *receipt = receipts->all->pdata[i];
         if (receipt->is_stored && !receipts->has_replaced)
             continue;
+        receipt->is_stored = true;
         g_autofree char *sighting = sighting_text(receipt->path, &receipt->facts);
         DkStateEntry entry = {g_strdup(ENTRY), g_strdup(receipt->checksum),
                               g_strdup_printf("%" PRId64 " %" PRId64 " %s", receipt->rows,
                                               receipt->content_size, sighting)};
         g_array_append_val(state->entries, entry);
     }
+    receipts->has_replaced = false;
     return dk_state_store_from(state, first, error);
 }

@@ -31,4 +31,4 @@ DkReceipt *dk_receipts_add(DkReceipts *receipts, const DkFoundFile *file, const 
                            int64_t content_size);
 
 /* Writes the changes, in the step's transaction. */
-bool dk_receipts_write(const DkReceipts *receipts, DkState *state, GError **error);
+bool dk_receipts_write(DkReceipts *receipts, DkState *state, GError **error);

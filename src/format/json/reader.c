@@ -1,6 +1,7 @@
 #include "format/json/reader.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "format/decode.h"
 #include "format/json/finder.h"
 #include "row/reason.h"
@@ -9,7 +10,8 @@
 #include <yajl/yajl_parse.h>
 
 enum {
-    PIECE_SIZE = 256 * 1024
+    PIECE_SIZE = 256 * 1024,
+    ESCAPE_SIZE = 6,
 };
 
 struct DkJsonReader {
@@ -190,6 +192,27 @@ static bool feed_lines(DkJsonReader *reader, const char *text, size_t size)
     return true;
 }
 
+static bool escapes_surrogate(const char *text, const char *end, const char *second_digits)
+{
+    return end - text >= ESCAPE_SIZE && text[0] == '\\' && text[1] == 'u' &&
+           g_ascii_tolower(text[2]) == 'd' && text[3] &&
+           strchr(second_digits, g_ascii_tolower(text[3]));
+}
+
+/* yajl would garble the text around half a surrogate pair, so that becomes invalid bytes, which
+ * reject its row. Returns how much of the piece can be judged without the next. */
+static size_t mark_half_pairs(char *text, size_t size, bool is_last)
+{
+    const char *end = text + size;
+    for (char *at = text; at < end && (at = memchr(at, '\\', (size_t)(end - at))); at += 2) {
+        if (!is_last && end - at < 2 * ESCAPE_SIZE)
+            return (size_t)(at - text);
+        if (escapes_surrogate(at, end, "89ab") && !escapes_surrogate(at + ESCAPE_SIZE, end, "cdef"))
+            *at = DK_UNDECODED_MARK;
+    }
+    return size;
+}
+
 static bool parse(DkJsonReader *reader, DkFile *file, int64_t offset)
 {
     g_auto(DkBuffer) piece = {0};
@@ -202,8 +225,10 @@ static bool parse(DkJsonReader *reader, DkFile *file, int64_t offset)
         size_t size = MAX(PIECE_SIZE, MIN(reader->open_size, DK_MAX_RECORD_SIZE / 8));
         size = (size_t)MIN((int64_t)size, dk_file_size(file) - offset);
         char *text = dk_buffer_reserve(&piece, size);
-        if (!dk_file_read(file, offset, text, size, &reader->failure) ||
-            !(reader->by_lines ? feed_lines : feed)(reader, text, size) ||
+        if (!dk_file_read(file, offset, text, size, &reader->failure))
+            return false;
+        size = mark_half_pairs(text, size, offset + (int64_t)size == dk_file_size(file));
+        if (!(reader->by_lines ? feed_lines : feed)(reader, text, size) ||
             !dk_reading_check_size(reader->reading, reader->size, reader->records->source.size,
                                    &reader->failure))
             return false;

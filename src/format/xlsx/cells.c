@@ -198,7 +198,9 @@ DkValue dk_xlsx_number(DkValue stored, DkCellFormat format, bool from_1904, DkAr
         number = as_typed(number, arena);
     if (number.length >= format.zeros || number.kind != DK_TEXT || number.text[0] == '-')
         return number;
-    char *padded = memset(dk_arena_alloc(arena, format.zeros), '0', format.zeros);
+    char *padded = dk_arena_alloc(arena, format.zeros);
+    for (size_t i = 0; i < format.zeros - number.length; i++)
+        padded[i] = '0';
     memcpy(padded + format.zeros - number.length, number.text, number.length);
     return dk_bytes(DK_TEXT, padded, format.zeros);
 }

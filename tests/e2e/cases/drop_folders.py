@@ -205,3 +205,14 @@ def two_runs_take_each_file_once(w):
     for process in [w.start(*words), w.start(*words)]:
         w.finish(process)
     same(w.rows("select count(*) from t"), ["20"])
+
+
+@case()
+def a_failure_after_a_new_column_repeats_no_file(w):
+    drop(w, "1.csv", ONE)
+    drop(w, "2.csv", "id,v,more\n3,c,x\n")
+    drop(w, "3.csv", '"id\n')
+    load(w, "append", "--new-columns", "add", exits=FAILED)
+    os.remove(w.folder / "in/3.csv")
+    load(w, "append", "--new-columns", "add")
+    same(w.rows("select id from t order by id"), ["1", "2", "3"])

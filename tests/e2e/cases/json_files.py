@@ -119,3 +119,10 @@ def in_delta_and_lookup(w):
     same(out.splitlines()[1:], ["U,1,Zoë Öz,Bern,2026-03-31,1234.5"])
     lookup = ("--in", new, "--on", "amount", "--return", "id=other")
     same(w.run("lookup", "--source", new, *lookup).splitlines()[1][-9:], ",1234.5,1")
+
+
+@case("sqlite")
+def half_an_emoji_is_not_passed_off_as_text(w):
+    texts = ["😀" * 30000, "\ud83d cut", "\ud83d\u00e9", "\ude00", "\\ud83d"]
+    load(w, json.dumps([{"id": i, "v": v} for i, v in enumerate(texts)]), exits=REJECTS)
+    same(w.rows(TABLE), [f"0|{texts[0]}", f"4|{texts[4]}"])
