@@ -26,17 +26,18 @@ typedef struct {
 typedef struct {
     DkReplay replay;
     Replayer *replayer;
-    GPtrArray *rows; /* at first only one, which stands for the rest */
+    GPtrArray *sample; /* DkErrorRow: one, which stands for the rest */
+    GPtrArray *rows;   /* all, while it is the lot's turn */
     bool shares_key;
     int64_t count;
     const DkPastStep *origin; /* or NULL */
     int64_t *lines;
-    bool is_overtaken; /* by another replay, while this one waited */
 } Lot;
 
 static void free_lot(void *item)
 {
     Lot *lot = item;
+    g_ptr_array_unref(lot->sample);
     g_ptr_array_unref(lot->rows);
     g_free(lot->lines);
     g_free(lot);
@@ -61,9 +62,10 @@ static bool note_row(void *context, DkErrorRow *row, GError **error G_GNUC_UNUSE
         lot = g_new(Lot, 1);
         *lot = (Lot){.replayer = replayer,
                      dk_error_list_new(),
+                     dk_error_list_new(),
                      dk_error_row_shares_key(row),
                      .origin = dk_standing_origin(replayer->past, row)};
-        g_ptr_array_add(lot->rows, dk_error_row_keep(row));
+        g_ptr_array_add(lot->sample, dk_error_row_keep(row));
         g_ptr_array_add(replayer->lots, lot);
         g_hash_table_insert(replayer->lots_by_origin, g_steal_pointer(&key), lot);
     }
@@ -108,8 +110,8 @@ static int compare_lots(const void *first, const void *second, void *context)
     for (size_t i = 0; order == 0 && i < G_N_ELEMENTS(ranks[0]); i++)
         order = dk_compare_int64(&ranks[0][i], &ranks[1][i]);
     /* The files of one run, which are loaded in the order of their names. */
-    int by_name = strcmp(((DkErrorRow *)lots[0]->rows->pdata[0])->source,
-                         ((DkErrorRow *)lots[1]->rows->pdata[0])->source);
+    int by_name = strcmp(((DkErrorRow *)lots[0]->sample->pdata[0])->source,
+                         ((DkErrorRow *)lots[1]->sample->pdata[0])->source);
     by_name = replayer->overwrites ? by_name : -by_name;
     return order ? order : by_name;
 }
@@ -126,9 +128,9 @@ static bool keep_row(void *context, DkErrorRow *row, GError **error G_GNUC_UNUSE
 
 static bool read_rows(Lot *lot, GError **error)
 {
-    g_autoptr(GPtrArray) first = g_steal_pointer(&lot->rows);
-    lot->rows = dk_error_list_new();
-    return dk_error_rows_read(lot->replayer->selection, first->pdata[0], keep_row, lot, error);
+    g_ptr_array_set_size(lot->rows, 0);
+    return dk_error_rows_read(lot->replayer->selection, lot->sample->pdata[0], keep_row, lot,
+                              error);
 }
 
 static bool may_load(const Replayer *replayer, DkStanding standing)
@@ -143,24 +145,24 @@ static DkSource *open_lot(DkReplay *replay, const DkTarget *target, GError **err
     const Replayer *replayer = lot->replayer;
     DkDb *db = target->step->db;
     g_autoptr(GPtrArray) past = dk_past_read_since(db, lot->origin->ended, error);
-    const DkPastStep *origin = past ? dk_standing_origin(past, lot->rows->pdata[0]) : NULL;
+    const DkPastStep *origin = past ? dk_standing_origin(past, lot->sample->pdata[0]) : NULL;
     DkJudgement judgement = {.standing = DK_STANDING_BLOCKED};
     if (!past ||
-        (origin && !dk_standing_judge(db, past, origin, lot->rows->pdata[0], &judgement, error)) ||
+        (origin &&
+         !dk_standing_judge(db, past, origin, lot->sample->pdata[0], &judgement, error)) ||
         !read_rows(lot, error))
         return NULL;
-    lot->is_overtaken = lot->rows->len == 0;
     if (!target->table->exists)
         dk_fail(error, "%s is gone; run its step again", target->table->label);
-    else if (lot->is_overtaken || db != replayer->selection->db ||
-             !may_load(replayer, judgement.standing))
+    else if (db != replayer->selection->db || !may_load(replayer, judgement.standing))
         dk_fail(error, "another run came between; try again");
     if (*error)
         return NULL;
     replay->spares_stored = judgement.standing > DK_STANDING_LATEST && !replayer->overwrites;
     lot->lines = g_new(int64_t, lot->rows->len);
     return dk_rejected_rows_open(&(DkRejectedRows){lot->origin, replayer->step->options,
-                                                   replayer->sheet, lot->rows, lot->lines},
+                                                   replayer->sheet, lot->sample->pdata[0],
+                                                   lot->rows, lot->lines},
                                  target, error);
 }
 
@@ -192,11 +194,9 @@ static bool run_step(Lot *lot, DkOptions *options, GError **error)
     g_auto(DkStep) step = {&run, origin->tool, name, replayer->step->number, .options = options};
     dk_step_start(&step);
     step.replay = &lot->replay;
-    g_autoptr(GError) failure = NULL;
-    if (!dk_tool_find(origin->tool)->run(&step, &failure)) {
-        replayer->resolved_before += lot->is_overtaken ? lot->count : 0;
-        return lot->is_overtaken || dk_fail_with(error, &failure);
-    }
+    if (!dk_tool_find(origin->tool)->run(&step, error))
+        return false;
+    replayer->resolved_before += lot->count - MIN(lot->rows->len, lot->count);
     for (size_t i = 0; i < DK_COUNTS; i++)
         replayer->step->counts[i] += step.counts[i];
     for (size_t i = 0; i < lot->rows->len; i++)
@@ -233,7 +233,7 @@ static void leave_open(const Lot *lot, const char *subject, const char *why)
 static bool replay_lot(Lot *lot, GError **error)
 {
     Replayer *replayer = lot->replayer;
-    const DkErrorRow *first = lot->rows->pdata[0];
+    const DkErrorRow *first = lot->sample->pdata[0];
     g_autofree char *subject =
         g_strdup_printf("%s row%s of %s, from run %s", dk_count_text(lot->count).text,
                         dk_plural(lot->count), first->step, first->run_id);

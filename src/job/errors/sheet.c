@@ -46,6 +46,7 @@ typedef struct {
     bool has_surplus;
     const DkErrorRow *short_row; /* whose source's columns are not on record */
     GRegex *harmless;
+    bool is_workbook; /* whose text stays text by itself */
     DkArena arena;
 } Export;
 
@@ -114,7 +115,8 @@ static bool add_remembered_columns(Export *export, DkDb *db, GError **error)
 /* An apostrophe keeps a spreadsheet from taking text for a formula, a date or a number. */
 static DkValue protect(Export *export, const char *text)
 {
-    if (!text || !*text || g_regex_match(export->harmless, text, 0, NULL))
+    if (!text || !*text ||
+        (export->is_workbook ? *text != '\'' : g_regex_match(export->harmless, text, 0, NULL)))
         return dk_string(text && *text ? text : NULL);
     size_t size = strlen(text) + 2;
     char *marked = dk_arena_alloc(&export->arena, size);
@@ -145,17 +147,21 @@ static bool write_rows(Export *export, const char *path, GError **error)
     g_auto(DkCsvWriter) csv = {0};
     if (export->has_surplus)
         dk_schema_add(&export->columns, DK_SURPLUS_COLUMN, (DkType){0});
-    g_auto(DkBuffer) header = {0};
-    *dk_buffer_push(&header, DkValue) = dk_string(notes[0]);
-    for (size_t i = 0; i < export->columns.count; i++)
-        *dk_buffer_push(&header, DkValue) = protect(export, export->columns.columns[i].name);
+    if (!dk_csv_writer_open(&csv, path, error))
+        return false;
+    export->is_workbook = csv.workbook != NULL;
+    g_auto(DkSchema) header = {0};
+    dk_schema_add(&header, notes[0], (DkType){0});
+    for (size_t i = 0; i < export->columns.count; i++) {
+        DkValue name = protect(export, export->columns.columns[i].name);
+        dk_schema_add(&header, name.kind ? name.text : "", (DkType){0});
+    }
     for (const char *const *note = notes + 1; *note; note++)
-        *dk_buffer_push(&header, DkValue) = dk_string(*note);
+        dk_schema_add(&header, *note, (DkType){0});
     /* Excel needs the byte-order mark to see UTF-8. */
-    bool done = dk_csv_writer_open(&csv, path, error) &&
-                (g_str_equal(path, "-") || dk_output_write(csv.output, "\xEF\xBB\xBF", 3, error)) &&
-                dk_csv_writer_row(&csv, dk_buffer_items(&header, DkValue),
-                                  dk_buffer_count(&header, DkValue), error);
+    bool done = (csv.workbook || g_str_equal(path, "-") ||
+                 dk_output_write(csv.output, "\xEF\xBB\xBF", 3, error)) &&
+                dk_csv_writer_header(&csv, &header, error);
     for (size_t i = 0; done && i < export->rows->len; i++)
         done = write_row(export, export->rows->pdata[i], &csv, error);
     return done && dk_csv_writer_commit(&csv, error);

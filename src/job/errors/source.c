@@ -49,13 +49,14 @@ static void find_columns(Builder *builder)
     const DkRejectedRows *rejected = builder->rejected;
     const DkSheet *sheet = rejected->sheet;
     bool are_known = dk_past_has(rejected->origin, "_columns");
+    g_autoptr(DkJson) sample = dk_json_read_object(rejected->sample->data);
+    dk_sheet_add_columns(&builder->columns, rejected->origin, sample);
     for (Row *row = builder->rows; row < builder->rows + builder->count; row++) {
         row->data = dk_json_read_object(error_row(builder, row)->data);
         are_known |= !g_str_equal(error_row(builder, row)->code, "malformed");
         row->correction =
             sheet ? g_hash_table_lookup(sheet->corrections, error_row(builder, row)->id) : NULL;
-        dk_sheet_add_columns(&builder->columns, row == builder->rows ? rejected->origin : NULL,
-                             row->data);
+        dk_sheet_add_columns(&builder->columns, NULL, row->data);
     }
     for (size_t i = 0; sheet && i < sheet->columns.count; i++) {
         const char *name = sheet->columns.columns[i].name;
@@ -235,8 +236,7 @@ static void respell_column(Builder *builder, const DkField *field, const DkOptio
 
 static DkSource *new_store(const Builder *builder)
 {
-    const DkErrorRow *first = builder->count ? error_row(builder, builder->rows) : NULL;
-    DkSource *store = dk_store_new(first ? first->source : builder->rejected->origin->source,
+    DkSource *store = dk_store_new(builder->rejected->sample->source,
                                    dk_run_store_memory(builder->target->step->run));
     store->untyped = true;
     for (size_t i = 0; i < builder->columns.count; i++)

@@ -8,6 +8,7 @@ typedef struct {
     const DkPastStep *origin;
     const DkOptions *options; /* of the replay itself, rather than of the step */
     const DkSheet *sheet;     /* or NULL */
+    const DkErrorRow *sample; /* like the rows, of which another replay may have left none */
     const GPtrArray *rows;    /* DkErrorRow, by line */
     int64_t *lines;           /* is filled with each one's line in the source */
 } DkRejectedRows;

@@ -75,6 +75,9 @@ static DkJudgement judge_after(const DkPastStep *origin, const DkPastStep *later
         return (DkJudgement){DK_STANDING_SUPERSEDED, "the table was made anew", later->run_id};
     if (!takes_rows(later))
         return (DkJudgement){DK_STANDING_UNCERTAIN, "another tool wrote the table", later->run_id};
+    /* Such as on a night when no file came. */
+    if (later->counts[DK_COUNT_READ] + later->counts[DK_COUNT_DELETED] == 0)
+        return (DkJudgement){.standing = DK_STANDING_LATEST};
     if (dk_past_has(origin, "effective") && dk_past_has(later, "effective"))
         return overtaken;
     if (is_complete(later) && scopes_are_apart(origin, later))
@@ -89,8 +92,6 @@ static DkJudgement judge_after(const DkPastStep *origin, const DkPastStep *later
         (dk_past_has(later, "change-column") &&
          later->counts[DK_COUNT_DELETED] + later->counts[DK_COUNT_UNCHANGED] > 0))
         return (DkJudgement){DK_STANDING_UNCERTAIN, "they may have been deleted", later->run_id};
-    if (later->counts[DK_COUNT_READ] == 0)
-        return (DkJudgement){.standing = DK_STANDING_LATEST};
     if (!is_keyed && dk_past_has(later, "key"))
         return (DkJudgement){DK_STANDING_UNCERTAIN, "they have no key, and may have been loaded",
                              later->run_id};

@@ -15,7 +15,7 @@ static const DkOptionGroup action_options = {
     (const DkOption[]){
         {"list", DK_OPTION_FLAG, .help = "show each row"},
         {"export", DK_OPTION_PATH, "FILE",
-         .help = "write one table's rows as CSV, to be corrected"},
+         .help = "write one table's rows as CSV or .xlsx, to be corrected"},
         {"replay", DK_OPTION_FLAG,
          .help = "load the rows as they are, through the steps that rejected them"},
         {"corrected", DK_OPTION_PATH, "FILE", .help = "replay the rows of a file from --export"},

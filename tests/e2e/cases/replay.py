@@ -23,6 +23,7 @@ from harness import (
     lines,
     same,
 )
+from workbooks import workbook
 
 AGES = "create table t (id integer primary key, age integer)"
 SINCE = ("--effective", "since")
@@ -129,6 +130,7 @@ def replays_at_once_append_a_row_once(w):
     for process in [w.start(*words) for _ in range(3)]:
         w.finish(process)
     same(w.rows(TABLE), ["1|~", "1|~", "2|2"])
+    same(w.rows("select status from dimkit_runs order by started_at"), ["rejects", "done"])
 
 
 @case()
@@ -224,6 +226,43 @@ def later_file_of_a_drop_folder_stays(w):
     has(w.stderr, "--decimal-mark", "may be newer")
     counts(correct(w, {**changes, "'1.000": "4"}, exits=REJECTS), inserted=1, updated=1)
     same(w.rows("select id, age, file from t order by id"), ["1|5|2.csv", "2|2|1.csv", "3|7|2.csv"])
+
+
+@case("sqlite")
+def night_without_a_file_supersedes_nothing(w):
+    w.sql(AGES)
+    w.file("id,age\n1,x\n2,2\n", "in/1.csv")
+    words = ("--table", "t", "--mode", "sync", *KEY, "--files", "latest", "--settle", "0")
+    w.tool("load", "--source", "in/*.csv", *words, exits=REJECTS)
+    w.tool("load", "--source", "in/*.csv", *words)
+    counts(correct(w, {"x": "1"}), inserted=1)
+
+
+@case("sqlite")
+def corrections_in_a_workbook(w):
+    w.sql("create table t (id integer, code text, amount decimal)")
+    w.load("id;code;amount\n1;007;x\n2;'b;0,5\n3;'c;x\n", "append", exits=REJECTS)
+    errors(w, "--export", "fix.xlsx")
+    rows = list(
+        csv.reader(
+            io.StringIO(
+                w.run(
+                    "delta",
+                    "--old",
+                    w.file("_id\n"),
+                    "--new",
+                    "fix.xlsx",
+                    "--key",
+                    "_id",
+                    "--new-columns",
+                    "add",
+                )
+            )
+        )
+    )
+    cells = [[1.234 if cell == "x" else cell for cell in row[1:]] for row in rows]
+    w.tool("errors", "--corrected", w.file(workbook(cells), "fixed.xlsx"))
+    same(w.rows(TABLE), ["1|007|1.234", "2|'b|0.5", "3|'c|1.234"])
 
 
 @case("sqlite")
