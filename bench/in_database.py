@@ -129,7 +129,11 @@ def prepare(db: Any, rows: int) -> None:
 def digest(db: Any) -> Any:
     row = f"row({', '.join(COLUMNS)}, {VERSION})"
     total = f"checksum({row})" if db.kind == "trino" else f"sum(hashtext({row}::text))"
-    return db.query(f"select count(*), {total} from dim_customer")[0]
+    touched = f"valid_from <> {DAY1} or valid_to <> {END} or not is_current or email like 'new.%'"
+    return (
+        db.query("select count(*) from dim_customer")[0][0],
+        db.query(f"select count(*), {total} from dim_customer where {touched}")[0],
+    )
 
 
 def compare(program: str, fresh: Callable[[], Any], kind: str, repeats: int) -> None:

@@ -135,6 +135,18 @@ WHERE dk_copy = 1
 SELECT dk_verdict, dk_line, dk_fault, dk_keyed, dk_spared, dk_stored{columns}
 FROM ({rows}) s
 
+-- name: lean_work
+-- For a source that is cheap to read twice, equal rows are left out. One row stands for them: its
+-- dk_stored counts all of the source, and it is marked where a key is repeated.
+SELECT dk_verdict, dk_line, dk_fault, dk_keyed, dk_spared, dk_stored{columns}
+FROM ({rows}) s WHERE dk_verdict <> 'equal'
+UNION ALL
+SELECT 'equal', NULL, 0, coalesce(max(dk_repeats), 0), 2 * coalesce(max(dk_repeats), 0),
+  coalesce(sum(dk_count), 0){nulls}
+FROM (
+  SELECT count(*) AS dk_count, CASE WHEN dk_keyed = 1 AND count(*) > 1 THEN 1 END AS dk_repeats
+  FROM ({source}) s GROUP BY dk_keyed{keys}) s
+
 -- name: tally
 SELECT dk_verdict, count(*), sum(dk_stored), min(dk_keyed), max(dk_spared),
   count(CASE WHEN {null_key} THEN 1 END){sums}
@@ -142,7 +154,7 @@ FROM {work} s GROUP BY dk_verdict
 
 -- name: repeats
 SELECT 1 FROM {work} s WHERE dk_keyed = 1
-GROUP BY {keys} HAVING count(*) > 1{bad_old} LIMIT 1
+GROUP BY {keys} HAVING count(*) > 1 OR max(dk_spared) = 2 LIMIT 1
 
 -- name: rejected
 SELECT dk_line, dk_verdict, dk_fault{cells} FROM {work} s WHERE {where} ORDER BY dk_line

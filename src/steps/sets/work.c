@@ -97,6 +97,34 @@ static const char *matched_rows(const Search *search, const char *judged, const 
                            "columns", carried, "rows", matched, NULL);
 }
 
+/* Writing even the keys of equal rows costs more than a second look at a table's keys. */
+static bool is_lean(const Search *search)
+{
+    const DkSetWork *work = search->work;
+    return work->stored && !search->tells_apart && work->rows->miss_columns == 0 &&
+           work->rows->kept_cell < 0 &&
+           dk_option_given(search->sets->step->options, "source-table");
+}
+
+static const char *lean_work(const Search *search, const char *matched, const char *judged,
+                             const char *keys)
+{
+    DkSets *sets = search->sets;
+    const DkFeed *feed = search->work->rows->feed;
+    GString *columns = g_string_append(dk_sets_list(sets), keys);
+    GString *nulls = dk_sets_list(sets);
+    for (size_t i = 0; i < search->work->key->count; i++)
+        g_string_append(nulls, ", NULL");
+    for (size_t i = 0; i < feed->source->schema.count; i++) {
+        if (i < feed->original_width && feed->ignored[i])
+            continue;
+        g_string_append_printf(columns, ", dk_c%zu", i);
+        g_string_append(nulls, ", NULL");
+    }
+    return dk_sets_section(sets, "lean_work", "columns", columns->str, "rows", matched, "nulls",
+                           nulls->str, "source", judged, "keys", keys, NULL);
+}
+
 static bool keep_work(const Search *search, GError **error)
 {
     DkSetWork *work = search->work;
@@ -115,7 +143,9 @@ static bool keep_work(const Search *search, GError **error)
         sets,
         search->tells_apart ? "only if a key is repeated: the same again, telling its rows apart"
                             : "give each row its verdict",
-        dk_sets_section(sets, "work", "columns", kept->str, "rows", matched, NULL),
+        is_lean(search)
+            ? lean_work(search, matched, judged, keys)
+            : dk_sets_section(sets, "work", "columns", kept->str, "rows", matched, NULL),
         dk_sets_format(sets, "dk_verdict, dk_keyed%s", keys), error);
     return work->table != NULL;
 }
@@ -169,8 +199,7 @@ static bool settle_work(Search *search, GError **error)
     if (work->key->count == 0)
         return true;
     const char *question = dk_sets_section(sets, "repeats", "work", work->table, "keys",
-                                           dk_sets_key_list(sets, "", work->key->count), "bad_old",
-                                           work->old ? " OR max(dk_spared) = 2" : "", NULL);
+                                           dk_sets_key_list(sets, "", work->key->count), NULL);
     g_autoptr(GPtrArray) repeats = dk_sets_rows(sets, "is any key repeated?", question, error);
     if (!repeats || (repeats->len == 0 && !sets->explains))
         return repeats != NULL;
@@ -210,7 +239,12 @@ bool dk_set_work_find(DkSetWork *work, GError **error)
     work->nulls_match = dk_option_is(step->options, "null-keys", "match");
     if (!settle_work(&search, error) || !count_verdicts(&search, error))
         return false;
-    const int64_t *tally = work->tally;
+    int64_t *tally = work->tally;
+    if (is_lean(&search)) {
+        tally[DK_SET_EQUAL] = 0;
+        work->stored_tally[DK_SET_EQUAL] -= sum(tally, DK_SET_REMOVED);
+        tally[DK_SET_EQUAL] = work->stored_tally[DK_SET_EQUAL];
+    }
     work->rows->feed->row_count = sum(tally, DK_SET_REMOVED);
     step->counts[DK_COUNT_READ] += work->rows->feed->row_count;
     step->counts[DK_COUNT_FILTERED] += tally[DK_SET_FILTERED];

@@ -65,6 +65,14 @@ def source(w, query):
     return "--source", w.db.url, "--query", query
 
 
+def table_or_query(w, name, query, is_table):
+    """A table is matched in its own way."""
+    if not is_table:
+        return source(w, query)
+    w.sql(f"create table {name} as {query}")
+    return "--source", w.db.url, "--source-table", name
+
+
 def snapshots(chance, days):
     """Rows of (day, id, part, attributes): members come, change and go, with repeats and NULL keys."""
     values = ("a", "A", "it's", None)
@@ -116,11 +124,12 @@ def histories(w):
             for day in range(days):
                 month += chance.random() < 0.7
                 columns = [name for name in ATTRIBUTES if name != late or day > 1]
+                query = day_of(f"s_{table}", day, columns)
                 result = both(
                     w,
                     "scd",
                     table,
-                    *source(w, day_of(f"s_{table}", day, columns)),
+                    *table_or_query(w, f"s_{table}_{day}", query, chance.random() < 0.5),
                     *options,
                     *(role for role in ROLES if role.split("=")[1] in columns),
                     *([] if "--style=dbt" in layout else ["--surrogate-key=sk"]),
@@ -174,8 +183,9 @@ def loads(w):
         for day, (is_keyed, *options) in enumerate(steps):
             columns = ("t0", "t1", "t6", *[f"{flag} as flag"] * ("flag" in options[-1]))
             keys = key_options(w, chance) if is_keyed else ()
-            query = source(w, day_of(f"s_{table}", day, columns))
-            assert "failure" not in both(w, "load", table, *query, *options, *keys, *LENIENT)
+            query = day_of(f"s_{table}", day, columns)
+            rows = table_or_query(w, f"s_{table}_{day}", query, chance.random() < 0.5)
+            assert "failure" not in both(w, "load", table, *rows, *options, *keys, *LENIENT)
         agree(w, table, is_ordered=False)
 
 
@@ -226,11 +236,11 @@ steps:
 @case(*ENGINES)
 def lookups(w):
     lookups = (
-        "{in-table: dim_MODE, on: [id, part], as-of: sold, return: [sk, t2], miss: infer}",
-        "{in-table: dim_MODE, on: [id, part], as-of: sold, return: [sk=then_sk], miss: reject}",
-        "{in-table: dim_MODE, on: [id, part], return: [sk=now_sk, t1], default: [t1=none]}",
-        "{in-table: dim_MODE, on: [id, part], as-of: sold, order-by: t2 desc, return: [t2=best]}",
-        "{in-table: dim_MODE, on: [id], order-by: part desc, return: [part=last_part]}",
+        "{in-table: dim_MODE, surrogate-key: sk, on: [id, part], as-of: sold, return: [sk, t2], miss: infer}",
+        "{in-table: dim_MODE, surrogate-key: sk, on: [id, part], as-of: sold, return: [sk=then_sk], miss: reject}",
+        "{in-table: dim_MODE, surrogate-key: sk, on: [id, part], return: [sk=now_sk, t1], default: [t1=none]}",
+        "{in-table: dim_MODE, surrogate-key: sk, on: [id, part], as-of: sold, order-by: t2 desc, return: [t2=best]}",
+        "{in-table: dim_MODE, surrogate-key: sk, on: [id], order-by: part desc, return: [part=last_part]}",
         "{in-table: band, on: [id], return: [name=only_name], null-keys: match}",
         "{in-table: band, where: [low<=n, high>n], order-by: low, return: [name], miss: drop}",
         "{in-query: select id + 1 as next from band, on: [id=next], order-by: next, return: [next]}",
