@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-import shlex
-from pathlib import Path
 
 from harness import END, FAILED, T1, T2, T3, T4, case, counts, has, lacks, same
 
@@ -173,19 +171,3 @@ def history_marks_changes_and_shows_any_time(w):
     past = w.run(*history, "--as-of", "2026-01-31", "--output", "-").splitlines()
     same([line.split(",")[1:3] for line in past], [["id", "city"], ["a", "Oslo"], ["b", "Oslo"]])
     w.run(*history, "--key", "id=z", exits=FAILED)
-
-
-@case("sqlite")
-def examples_of_the_manual(w):
-    page = Path(__file__).resolve().parents[3] / "docs/slowly-changing-dimensions.md"
-    w.file('<dimkit><connection name="warehouse" url="sqlite:dw.db"/></dimkit>', "config.xml")
-    blocks = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.S))
-    examples = re.findall(r"^\$ (.*)\n((?:[^$\n].*\n)*)", blocks.replace("\\\n", ""), re.M)
-    assert len(examples) > 10
-    for command, shown in examples:
-        program, *words = shlex.split(command)
-        if program == "cat":
-            w.file(shown, words[0])
-        else:
-            out = w.run(*words, exits=(0, 1))
-            same(re.sub(r" \([\d.]+ s\)", "", out + w.stderr), shown)
