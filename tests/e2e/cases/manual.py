@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -62,9 +61,9 @@ def every_option_that_is_named_exists(w):
         for tool in tools
     }
     commands = [
-        shlex.split(line, comments=True)
+        re.split("[;&|#]", re.sub("\".*?\"|'.*?'", "", line))[0].split()
         for page in PAGES
-        for line in re.findall(r"^dimkit [a-z][^;&|\n]*", blocks(page, "sh"), re.M)
+        for line in re.findall(r"^dimkit [a-z].*", blocks(page, "sh"), re.M)
     ]
     assert len(commands) > 40
     for _, tool, *words in commands:
