@@ -265,6 +265,12 @@ static bool conclude(const DkArrival *arrival, const DkTable *table, GError **er
     const DkStep *step = arrival->step;
     if (step->run->mode == DK_RUN_CHECK)
         return true;
+    if (arrival->loaded > 1 && dk_options_find(step->options, "backfill") &&
+        !dk_option_given(step->options, "effective"))
+        dk_log(DK_LOG_WARNING,
+               "%s: the files take effect at one time, so only a member's last values make a "
+               "version; --backfill gives each file the date in its name",
+               step->name);
     if (arrival->loaded > 0) {
         dk_log(DK_LOG_NOTE, "%s: %s new file%s%s", step->name, dk_count_text(arrival->loaded).text,
                dk_plural(arrival->loaded),

@@ -71,10 +71,10 @@ static uint64_t seed_of(const char *text, uint64_t seed)
 }
 
 static void make_row(const Generator *generator, int64_t number, const uint64_t *seeds,
-                     DkValue *row, DkArena *arena)
+                     DkValue *row, size_t width, DkArena *arena)
 {
     const DkSampleColumn *columns = (void *)generator->columns->data;
-    for (size_t i = 0; i < generator->columns->len; i++)
+    for (size_t i = 0; i < width; i++)
         row[i] = dk_sample_value(&columns[i], number, draw(seeds[i], number, 1), arena);
     for (int64_t day = 2; generator->changing.count > 0 && day <= generator->day; day++) {
         uint64_t fate = draw(generator->seed, number, day);
@@ -90,7 +90,7 @@ static bool write_rows(void *context, GError **error)
     DkStep *step = generator->step;
     size_t width = generator->columns->len;
     g_autofree DkValue *row = g_new(DkValue, width);
-    g_autofree uint64_t *seeds = g_new(uint64_t, width);
+    g_autofree uint64_t *seeds = g_new0(uint64_t, width);
     g_auto(DkArena) arena = {0};
     for (size_t i = 0; i < width; i++) {
         const char *name = g_array_index(generator->columns, DkSampleColumn, i).name;
@@ -105,7 +105,7 @@ static bool write_rows(void *context, GError **error)
         if (number % ROWS_AT_ONCE == 0)
             dk_arena_reset(&arena);
         if (number > 0)
-            make_row(generator, number, seeds, row, &arena);
+            make_row(generator, number, seeds, row, width, &arena);
         if (!dk_keep_going(error) || !dk_csv_writer_row(&generator->csv, row, width, error))
             return false;
     }

@@ -14,8 +14,9 @@ enum {
 static bool survey(DkFindings *findings, GError **error)
 {
     DkFeed *feed = findings->feed;
-    g_autofree DkKind *before = g_new(DkKind, feed->field_count);
-    for (size_t i = 0; i < feed->field_count; i++) {
+    const size_t count = feed->field_count;
+    g_autofree DkKind *before = g_new0(DkKind, count);
+    for (size_t i = 0; i < count; i++) {
         feed->fields[i].in_use |= dk_field_is_kept(&feed->fields[i]);
         before[i] = feed->fields[i].type.kind;
     }
@@ -23,10 +24,10 @@ static bool survey(DkFindings *findings, GError **error)
         g_autoptr(GError) cause = NULL;
         if (dk_survey(feed, feed->step->run->threads, &cause))
             return true;
-        size_t open = feed->field_count;
-        for (size_t i = 0; i < feed->field_count; i++)
+        size_t open = count;
+        for (size_t i = 0; i < count; i++)
             open = feed->fields[i].type.kind != before[i] ? i : open;
-        if (open == feed->field_count || !strstr(cause->message, feed->fields[open].name))
+        if (open == count || !strstr(cause->message, feed->fields[open].name))
             return dk_fail_with(error, &cause);
         dk_log(DK_LOG_WARNING, "%s", cause->message);
         findings->by_field[open].open_kind = feed->fields[open].type.kind;
