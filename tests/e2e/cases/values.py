@@ -30,6 +30,11 @@ def exported(w, query, *words):
     ).splitlines()[1:]
 
 
+def copy_table(w):
+    source = ("--source", w.db.url, "--source-table", "s")
+    return w.tool("load", *source, "--table", "t", "--mode", "sync", *KEY)
+
+
 @case()
 def integers_to_their_limits(w):
     w.sql("create table t (id integer, n bigint)")
@@ -119,20 +124,8 @@ def infinities_and_nan_cross_unchanged(w):
         """create table s (id integer, x float8, n numeric, day date, at timestamp); create table t (like s);
       insert into s values (1, 'NaN', 'NaN', 'infinity', '-infinity'), (2, '-Infinity', 1e-20, '0001-01-01', '9999-12-31 23:59:59.999999')"""
     )
-    copy = (
-        "load",
-        "--source",
-        w.db.url,
-        "--source-table",
-        "s",
-        "--table",
-        "t",
-        "--mode",
-        "sync",
-        *KEY,
-    )
-    w.tool(*copy)
-    counts(w.tool(*copy), unchanged=2)
+    copy_table(w)
+    counts(copy_table(w), unchanged=2)
     same(w.rows(TABLE), w.rows("select * from s order by id"))
 
 
@@ -298,20 +291,8 @@ def blobs_cross_unharmed(w):
     w.sql(
         "create table s (id integer, raw blob); insert into s values (1, x'00ff0a'), (2, x''), (3, null)"
     )
-    copy = (
-        "load",
-        "--source",
-        w.db.url,
-        "--source-table",
-        "s",
-        "--table",
-        "t",
-        "--mode",
-        "sync",
-        *KEY,
-    )
-    w.tool(*copy)
-    counts(w.tool(*copy), unchanged=3)
+    copy_table(w)
+    counts(copy_table(w), unchanged=3)
     same(w.rows("select quote(raw) from t order by id"), ["X'00FF0A'", "X''", "NULL"])
 
 

@@ -1,0 +1,222 @@
+/* Sends gathered members to the database, and finds those that it refuses. */
+#include "engine/writer_state.h"
+
+#include "engine/guards.h"
+
+#include <math.h>
+
+enum {
+    USUAL_ATTEMPT_ROWS = 64,
+    MEMBERS_REMEMBERED = 64 * 1024,
+};
+
+typedef struct {
+    DkWriter *writer;
+    const Member *members;
+    size_t count;
+} Span;
+
+/* Puts the span's rows of one shape in the writer's `rows`, and counts them. `owners` may take the
+ * place of each one's member. */
+static size_t gather_rows(const Span *span, const DkShape *shape, DkIndexes *owners)
+{
+    DkWriter *writer = span->writer;
+    const Edit *edits = writer->edits;
+    writer->rows.length = 0;
+    for (size_t i = 0; i < span->count; i++) {
+        const Edit *edit = edits + span->members[i].first_edit;
+        for (size_t left = span->members[i].edit_count; left > 0; left--, edit++) {
+            if (edit->shape != shape)
+                continue;
+            *dk_buffer_push(&writer->rows, DkValue *) = edit->row;
+            if (owners)
+                dk_indexes_add(owners, (int)i);
+        }
+    }
+    return dk_buffer_count(&writer->rows, DkValue *);
+}
+
+static bool write_span(void *context, GError **error)
+{
+    const Span *span = context;
+    DkWriter *writer = span->writer;
+    DkStep *step = writer->target->step;
+    for (size_t i = 0; i < writer->shapes->len; i++) {
+        const DkShape *shape = writer->shapes->pdata[i];
+        size_t count = gather_rows(span, shape, NULL);
+        DkValue *const *rows = dk_buffer_items(&writer->rows, DkValue *);
+        if (count == 0)
+            continue;
+        if (shape->kind == DK_DELETE && !dk_guard_cascade(writer->target, rows, count, error))
+            return false;
+        if (dk_step_writes(step) && !dk_db_write(step->db, shape, rows, count, error))
+            return false;
+    }
+    return true;
+}
+
+/* Whether another member's edit, not yet made, could remove the obstacle: a parent further down
+ * the file, or a unique value that another row gives up. */
+static bool could_pass_later(const DkWriter *writer, const GError *refusal)
+{
+    if (refusal->code == DK_ERROR_ROW_REFERENCE)
+        return writer->target->table->refers_to_itself;
+    return refusal->code == DK_ERROR_ROW_UNIQUE &&
+           ((const DkShape *)writer->shapes->pdata[0])->kind != DK_INSERT;
+}
+
+static void put_aside(DkWriter *writer, const Member *member)
+{
+    const Edit *edits = writer->edits + member->first_edit;
+    Member *copy = dk_buffer_push(&writer->waiting.members, Member);
+    *copy = *member;
+    copy->first_edit = dk_buffer_count(&writer->waiting.edits, Edit);
+    size_t width = dk_table_row_width(writer->target->table);
+    for (size_t i = 0; i < member->edit_count; i++) {
+        *dk_buffer_push(&writer->waiting.edits, Edit) =
+            (Edit){edits[i].shape, dk_row_copy(edits[i].row, width, &writer->arena)};
+    }
+}
+
+static bool handle_refusal(DkWriter *writer, const Member *member, const GError *refusal,
+                           GError **error)
+{
+    const DkTarget *target = writer->target;
+    const DkStep *step = target->step;
+    if (member->refused)
+        *member->refused = true;
+    if (member->refused && member->position == DK_NO_POSITION)
+        return true;
+    if (!member->refused && writer->may_wait && could_pass_later(writer, refusal)) {
+        put_aside(writer, member);
+        return true;
+    }
+    if (member->position == DK_NO_POSITION) {
+        return dk_fail(error, "%s refuses to let go of a row that the source lacks: %s",
+                       target->table->label, refusal->message);
+    }
+    const char *code = refusal->code == DK_ERROR_ROW_VALUE ? "type" : "constraint";
+    dk_writer_refuse(writer, member->position,
+                     &(DkReason){code, step->db->refused_column, refusal->message});
+    int64_t rejected = step->counts[DK_COUNT_REJECTED] + writer->refusals.count;
+    target->feed->needs_count = true;
+    /* Finding each refused row is slow, so stop once the step is sure to fail. */
+    return rejected < 1000 || target->feed->row_count == 0 ||
+           dk_rejects_check(step, rejected, target->feed->row_count, error);
+}
+
+/* Applies the members, halving where the database refuses. */
+static bool apply(Span span, GError **error)
+{
+    DkStep *step = span.writer->target->step;
+    g_autoptr(GError) refusal = NULL;
+    int64_t diverted = step->db->rows_diverted;
+    if (dk_step_writes(step) ? dk_db_attempt(step->db, write_span, &span, &refusal)
+                             : write_span(&span, &refusal)) {
+        for (size_t i = 0; i < span.count; i++)
+            step->counts[span.members[i].outcome] += !span.members[i].refused;
+        return true;
+    }
+    step->db->rows_diverted = diverted;
+    if (!dk_error_is_about_a_row(refusal))
+        return dk_fail_with(error, &refusal);
+    if (span.count == 1) {
+        span.writer->recent_refusals++;
+        span.writer->refusal_codes |= 1U << refusal->code;
+        return handle_refusal(span.writer, span.members, refusal, error);
+    }
+    size_t half = span.count / 2;
+    return apply((Span){span.writer, span.members, half}, error) &&
+           apply((Span){span.writer, span.members + half, span.count - half}, error);
+}
+
+/* A refusal undoes its whole attempt, and an attempt has a cost of its own. The size that balances
+ * the two is the geometric mean of that cost and the distance between refusals. */
+static size_t attempt_size(const DkWriter *writer)
+{
+    const DkDriver *driver = writer->target->step->db->driver;
+    double cost = driver->attempt_rows ? (double)driver->attempt_rows : USUAL_ATTEMPT_ROWS;
+    return writer->recent_refusals < 1
+               ? SIZE_MAX
+               : (size_t)sqrt(cost * writer->recent_members / writer->recent_refusals) + 1;
+}
+
+static bool apply_in_parts(Span span, GError **error)
+{
+    DkWriter *writer = span.writer;
+    while (span.count > 0) {
+        size_t count = MIN(span.count, attempt_size(writer));
+        double fading = exp(-(double)count / MEMBERS_REMEMBERED);
+        writer->recent_members = writer->recent_members * fading + (double)count;
+        writer->recent_refusals *= fading;
+        if (!apply((Span){writer, span.members, count}, error))
+            return false;
+        span = (Span){writer, span.members + count, span.count - count};
+    }
+    return true;
+}
+
+typedef struct {
+    Span span;
+    bool *is_suspect; /* of each member */
+} Screening;
+
+static bool screen_span(void *context, GError **error)
+{
+    const Screening *screening = context;
+    DkWriter *writer = screening->span.writer;
+    DkDb *db = writer->target->step->db;
+    for (size_t i = 0; i < writer->shapes->len; i++) {
+        g_auto(DkIndexes) owners = {0};
+        g_auto(DkIndexes) suspects = {0};
+        size_t count = gather_rows(&screening->span, writer->shapes->pdata[i], &owners);
+        g_autoptr(GError) cause = NULL;
+        if (count > 0 && !db->driver->screen(db, writer->shapes->pdata[i],
+                                             dk_buffer_items(&writer->rows, DkValue *), count,
+                                             writer->refusal_codes, &suspects, &cause))
+            return dk_fail_as(error, DK_ERROR_ROW_CHECK, "%s",
+                              cause->message); /* which is undone */
+        for (size_t j = 0; j < suspects.count; j++)
+            screening->is_suspect[owners.items[suspects.items[j]]] = true;
+    }
+    return true;
+}
+
+/* The screen only guesses: each suspect is still tried, alone, after the others. */
+static bool apply_screened(DkWriter *writer, Member *members, size_t count, GError **error)
+{
+    g_autofree bool *is_suspect = g_new0(bool, count);
+    g_autoptr(GError) cause = NULL;
+    if (!dk_db_attempt(writer->target->step->db, screen_span,
+                       &(Screening){{writer, members, count}, is_suspect}, &cause) &&
+        !dk_error_is_about_a_row(cause))
+        return dk_fail_with(error, &cause);
+    g_auto(DkBuffer) suspects = {0};
+    size_t clean = 0;
+    for (size_t i = 0; i < count; i++)
+        *(is_suspect[i] ? dk_buffer_push(&suspects, Member) : &members[clean++]) = members[i];
+    writer->cannot_screen = cause != NULL;
+    writer->screens = clean < count;
+    writer->recent_refusals = writer->screens ? 0 : writer->recent_refusals;
+    if (!apply_in_parts((Span){writer, members, clean}, error))
+        return false;
+    double unforeseen = writer->recent_refusals;
+    for (size_t i = 0; i < count - clean; i++) {
+        if (!apply((Span){writer, dk_buffer_items(&suspects, Member) + i, 1}, error))
+            return false;
+    }
+    writer->recent_refusals = unforeseen;
+    return true;
+}
+
+bool dk_writer_flush_handed(DkWriter *writer, DkBuffer *handed, const DkBuffer *edits,
+                            GError **error)
+{
+    Member *members = dk_buffer_items(handed, Member);
+    size_t count = dk_buffer_count(handed, Member);
+    writer->edits = dk_buffer_items(edits, Edit);
+    bool screens = writer->target->step->db->driver->screen && !writer->cannot_screen &&
+                   count > 1 && (writer->screens || writer->recent_refusals > 2);
+    return screens ? apply_screened(writer, members, count, error)
+                   : apply_in_parts((Span){writer, members, count}, error);
+}
