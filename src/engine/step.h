@@ -66,9 +66,10 @@ typedef struct {
     DkReplay *replay;         /* NULL unless its source is rows that were rejected */
     const DkArrival *arrival; /* while its source is one new file of a drop folder */
     bool created_table;
-    bool has_record;      /* ahead of its commit, with the status "unknown" */
-    bool has_reject_rows; /* likewise */
-    char *table_name;     /* these two are for the record */
+    bool has_added_members; /* to the dimensions of its lookups, in its own transaction */
+    bool has_record;        /* ahead of its commit, with the status "unknown" */
+    bool has_reject_rows;   /* likewise */
+    char *table_name;       /* these two are for the record */
     char *source_name;
 } DkStep;
 

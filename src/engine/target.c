@@ -4,6 +4,7 @@
 #include "engine/native_values.h"
 #include "engine/rejects.h"
 #include "engine/survey.h"
+#include "engine/transaction.h"
 
 DkTarget *dk_target_open(DkStep *step, const char *label, GError **error)
 {
@@ -122,16 +123,37 @@ void dk_table_plan_free(DkTablePlan *plan)
     g_free(plan);
 }
 
+/* Undoes what the step has written, and keeps its turn on the table. */
+static bool begin_again(DkTarget *target, GError **error)
+{
+    DkDb *db = target->step->db;
+    bool holds_turn = db->holds_turn;
+    db->holds_turn = false;
+    dk_db_rollback(db);
+    db->holds_turn = holds_turn;
+    dk_state_free(target->state);
+    target->state = dk_db_begin(db, error) ? dk_state_read(db, target->table, error) : NULL;
+    return target->state && dk_state_forget(target->state, NULL, error);
+}
+
 bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error)
 {
     DkStep *step = target->step;
     target->created = step->created_table = true;
     dk_table_plan_note(step, target->table->label, design);
+    /* The DDL would commit the members that lookups have added, without their facts. */
+    bool restarts = dk_step_writes(step) && step->has_added_members &&
+                    step->db->dialect->ddl_commits && !step->db->driver->deferral &&
+                    dk_transaction_can_restart(step);
+    if (restarts && !begin_again(target, error))
+        return false;
     /* First, so that where DDL commits by itself, a table that outlives a failure is known. */
     if (dk_step_writes(step) && !dk_state_set(target->state, "created", NULL, step->tool, error))
         return false;
-    return dk_table_create(step->db, target->table, design, !dk_step_writes(step), error) ||
-           dk_fail_within(error, "cannot create %s: ", target->table->label);
+    if (!dk_table_create(step->db, target->table, design, !dk_step_writes(step), error))
+        return dk_fail_within(error, "cannot create %s: ", target->table->label);
+    return !restarts ||
+           dk_fail_as(error, DK_ERROR_CONFLICT, "%s has been created", target->table->label);
 }
 
 bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type, GError **error)

@@ -92,12 +92,17 @@ static bool can_read_again(const DkOptions *options)
     return true;
 }
 
+bool dk_transaction_can_restart(const DkStep *step)
+{
+    return can_read_again(step->options) &&
+           g_get_real_time() - step->started < step->db->lock_patience;
+}
+
 /* Where tables cannot be locked, runs take turns by trying again. What was decided from the table
  * is stale after a conflict, so the whole step starts afresh. */
 static bool prepare_retry(DkStep *step, const GError *failure)
 {
-    if (failure->code != DK_ERROR_CONFLICT || !can_read_again(step->options) ||
-        g_get_real_time() - step->started >= step->db->lock_patience)
+    if (failure->code != DK_ERROR_CONFLICT || !dk_transaction_can_restart(step))
         return false;
     dk_log(DK_LOG_NOTE, "%s: %s; starting the step again", step->name, failure->message);
     if (!dk_pause(g_random_int_range(0, DK_SECOND), NULL) ||

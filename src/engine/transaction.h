@@ -8,5 +8,8 @@
  * another writer, `work` runs again. */
 bool dk_transaction_run(DkStep *step, DkDbWork work, void *context, GError **error);
 
+/* Whether a DK_ERROR_CONFLICT would start the step again. */
+bool dk_transaction_can_restart(const DkStep *step);
+
 /* Records a step whose work is over, in a transaction of its own. Trouble is only logged. */
 void dk_transaction_record(DkStep *step, const GError *failure);

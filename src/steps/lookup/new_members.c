@@ -179,6 +179,7 @@ static bool note_rows(const Insertion *insertion, GError **error)
     for (size_t i = 0; lookup->miss == DK_MISS_INFER && i < insertion->count; i++)
         dk_inferred_add(&shared->inferred, &insertion->rows[i][lookup->rules.surrogate]);
     shared->count += (int64_t)insertion->count;
+    lookup->step->has_added_members |= lookup->db == lookup->step->db;
     return true;
 }
 

@@ -12,7 +12,7 @@ from collections import Counter
 from itertools import zip_longest
 from random import Random
 
-from harness import ALL, SERVERS, case
+from harness import ALL, SERVERS, T1, case, counts, same
 from trials.mishaps import MISHAPS
 from trials.scenarios import SCENARIOS
 from trials.trial import Trial
@@ -73,3 +73,14 @@ def register_all():
 
 
 register_all()
+
+
+@case()
+def first_load_of_facts_that_fails_adds_no_members(w):
+    w.scd("id,age\n1,1\n", T1)
+    source = ("--source", w.file("id,n\n2,1\n3,x\n"), "--types", "n=integer")
+    words = ("lookup", *source, "--in-table", "d", "--on", "id", "--miss", "infer")
+    w.tool(*words, "--table", "t", "--mode", "append", "--max-errors", "0", exits=(1,))
+    same(w.history("id"), ["1"])
+    counts(w.tool(*words, "--table", "u", "--mode", "append", exits=(3,)), read=2, missed=2)
+    same(w.rows("select u.id from u join d on d.d_sk = u.d_sk and d.id = u.id"), ["2"])
