@@ -28,9 +28,9 @@ struct DkOutput {
 
 static int open_partial(DkOutput *output)
 {
-    GStatBuf old;
-    bool exists = g_stat(output->path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
+    DkFileFacts old;
+    bool exists = dk_platform_path_facts(output->path, &old);
+    if (exists && !old.regular)
         return g_open(output->path, O_WRONLY, 0);
     if (exists && !output->is_archive) {
         g_autofree char *link = output->path;
@@ -39,7 +39,7 @@ static int open_partial(DkOutput *output)
     g_autofree char *folder = g_path_get_dirname(output->path);
     g_autofree char *partial = g_build_filename(folder, ".dimkit-partial-XXXXXX", NULL);
     /* A file that was private stays private when it is replaced. */
-    int descriptor = g_mkstemp_full(partial, O_WRONLY, exists ? (int)(old.st_mode & 0777) : 0666);
+    int descriptor = dk_platform_create_like(partial, output->path);
     if (descriptor >= 0)
         output->partial_path = g_steal_pointer(&partial);
     return descriptor;

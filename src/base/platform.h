@@ -12,6 +12,10 @@ int64_t dk_platform_read_at(int descriptor, void *bytes, size_t size, int64_t of
 /* Opens a file that only this user can read and that vanishes on any exit. Returns it, or -1. */
 int dk_platform_private_file(void);
 
+/* Creates a file to write, named by filling in XXXXXX, with the permissions of the file at `model`
+ * if there is one. Returns it, or -1. */
+int dk_platform_create_like(char *name, const char *model);
+
 /* Opens or creates a file whose every write lands at its end, whoever else writes. Or -1. */
 int dk_platform_open_to_append(const char *path);
 

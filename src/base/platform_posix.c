@@ -37,6 +37,13 @@ int dk_platform_private_file(void)
     return descriptor;
 }
 
+int dk_platform_create_like(char *name, const char *model)
+{
+    struct stat old;
+    return g_mkstemp_full(name, O_WRONLY,
+                          stat(model, &old) == 0 ? (int)(old.st_mode & 0777) : 0666);
+}
+
 int dk_platform_open_to_append(const char *path)
 {
     return open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);

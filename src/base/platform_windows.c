@@ -108,6 +108,12 @@ char **dk_platform_start(char **arguments G_GNUC_UNUSED)
     for (int descriptor = 0; descriptor <= 2; descriptor++)
         _setmode(descriptor, _O_BINARY);
     prepare_console();
+    /* GLib looks at TEMP, and SQLite at TMP. */
+    g_autofree char *folder = g_strdup(g_getenv("TMPDIR"));
+    if (folder && *folder) {
+        g_setenv("TEMP", folder, TRUE);
+        g_setenv("TMP", folder, TRUE);
+    }
     char **words = g_win32_get_command_line();
     /* DIMKIT-RUN.EXE is the program dimkit-run. */
     g_autofree char *typed = words[0];
@@ -136,6 +142,21 @@ int dk_platform_private_file(void)
                      FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
 }
 
+int dk_platform_create_like(char *name, const char *model)
+{
+    int descriptor = g_mkstemp_full(name, O_WRONLY, 0666);
+    g_autofree wchar_t *wide_name = widen(name);
+    g_autofree wchar_t *wide_model = widen(model);
+    DWORD size = 0;
+    GetFileSecurityW(wide_model, DACL_SECURITY_INFORMATION, NULL, 0, &size);
+    g_autofree void *rights = g_malloc(size);
+    /* Some drives have no permissions, and some shares let nobody set them. */
+    if (descriptor >= 0 && rights &&
+        GetFileSecurityW(wide_model, DACL_SECURITY_INFORMATION, rights, size, &size))
+        SetFileSecurityW(wide_name, DACL_SECURITY_INFORMATION, rights);
+    return descriptor;
+}
+
 int dk_platform_open_to_append(const char *path)
 {
     return open_file(path, READ_AND_APPEND, SHARE_ALL, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL);
@@ -157,25 +178,21 @@ bool dk_platform_claim(int descriptor)
            GetLastError() != ERROR_LOCK_VIOLATION;
 }
 
-static int64_t joined(DWORD high, DWORD low)
-{
-    return (int64_t)((uint64_t)high << 32 | low);
-}
-
 bool dk_platform_file_facts(int descriptor, DkFileFacts *facts)
 {
     const int64_t ticks_to_1970 = INT64_C(116444736000000000); /* of 100 ns, from 1601 */
     *facts = (DkFileFacts){0};
-    if (GetFileType(handle_of(descriptor)) != FILE_TYPE_DISK)
+    HANDLE file = handle_of(descriptor);
+    if (GetFileType(file) != FILE_TYPE_DISK)
         return true;
-    BY_HANDLE_FILE_INFORMATION file;
-    if (!GetFileInformationByHandle(handle_of(descriptor), &file))
+    FILE_BASIC_INFO times;
+    FILE_STANDARD_INFO sizes;
+    if (!GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times) ||
+        !GetFileInformationByHandleEx(file, FileStandardInfo, &sizes, sizeof sizes))
         return failed();
-    int64_t ticks = joined(file.ftLastWriteTime.dwHighDateTime, file.ftLastWriteTime.dwLowDateTime);
-    facts->folder = file.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY;
-    facts->regular = !facts->folder;
-    facts->size = joined(file.nFileSizeHigh, file.nFileSizeLow);
-    facts->modified = CLAMP(ticks - ticks_to_1970, 0, INT64_MAX / 100) * 100;
+    int64_t ticks = CLAMP(times.LastWriteTime.QuadPart - ticks_to_1970, 0, INT64_MAX / 100);
+    *facts =
+        (DkFileFacts){!sizes.Directory, sizes.Directory, sizes.EndOfFile.QuadPart, ticks * 100};
     return true;
 }
 

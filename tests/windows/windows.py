@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from harness import FAILED, NATIVE, REJECTS, T1, USAGE, case, has, lines, same, wait_until
 from signals import STATE, stalled_refresh
+from starter import configure
 
 NAME = "Ærø 東京 😀"
 
@@ -55,7 +56,8 @@ def arguments_paths_and_environment_are_unicode(w):
     w.file(f"id,name\n1,{NAME}\n", f"{NAME}/{NAME}.csv")
     step = "{load: {source: '${FOLDER}\\${FILE}.csv', table: t, mode: full}}"
     job = w.file(f"steps: [{step}]", f"{NAME}.yml")
-    w.run("run", job, "--target", w.db.url, "--set", f"FILE={NAME}", env={"FOLDER": NAME})
+    configure(w)
+    w.run("run", job, "--set", f"FILE={NAME}", env={"FOLDER": NAME})
     same(w.rows("select name from t"), [NAME])
     load(w, f"no {NAME}.csv", exits=FAILED)
     has(w.stderr, f"no {NAME}.csv")
@@ -67,7 +69,7 @@ def drive_letters_and_backslashes_in_urls_and_patterns(w):
     w.file("id\n2\n", f"{NAME}/b/TWO.CSV")
     for folder in (windows_path(w.folder), f"Z:{w.folder}", "."):
         w.db.url = f"sqlite:{folder}\\dw.db"
-        load(w, f"{folder}\\{NAME}\\*\\*.csv")
+        load(w, f"{folder}\\{NAME}\\*\\*.csv", "--files", "all")
         same(w.rows("select id from t order by 1"), ["1", "2"])
         w.sql("delete from t")
 
@@ -87,6 +89,15 @@ def files_and_streams_are_bytes(w):
     w.run(*query, w.file("an earlier result", "named.csv"))
     w.run(*query, "NUL")
     same({(w.folder / name).read_bytes() for name in ("piped.csv", "named.csv")}, {content})
+
+
+@case("sqlite")
+def a_private_file_stays_private_when_replaced(w):
+    path = Path(w.file("an earlier result"))
+    path.chmod(0o600)
+    w.sql("create table t (id integer)")
+    w.run("sql", "--target", w.db.url, "--query", "select 1 as id", "--output", path)
+    same((w.csv(path), path.stat().st_mode & 0o007), (["id", "1"], 0))
 
 
 @case("sqlite")
