@@ -7,7 +7,8 @@ setlocal
 if not defined DIMKIT set "DIMKIT=%ProgramFiles%\dimkit\bin\dimkit.exe"
 
 rem A task starts in the system's folder. pushd also enters a network share.
-pushd "%~dp0" || exit /b 1
+pushd "%~dp0"
+if errorlevel 1 exit /b 1
 rem Nobody sees a task's console, so the last run's messages are kept in a file.
 "%DIMKIT%" run %* >"%~n0.txt" 2>&1
 set STATUS=%ERRORLEVEL%

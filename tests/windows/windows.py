@@ -76,7 +76,7 @@ def drive_letters_and_backslashes_in_urls_and_patterns(w):
 
 @case("sqlite")
 def files_and_streams_are_bytes(w):
-    content = b'id,note\n1,"a\r\nb"\n2,c\x1ad\n3,"e\nf"\n'
+    content = b'id,note\n1,"a\r\nb"\n2,"c\x1ad"\n3,"e\nf"\n'
     source = w.file(content)
     query = ("sql", "--target", w.db.url, "--query", "select * from t order by id", "--output")
     for given in (source, "-"):
