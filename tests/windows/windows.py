@@ -119,13 +119,24 @@ def names_in_a_zip_are_unicode(w):
 
 @case("sqlite")
 def temporary_files_vanish_with_a_killed_process(w):
-    (w.folder / "temp").mkdir()
+    def files():
+        return list(Path(os.environ["WINEPREFIX"]).glob("drive_c/users/**/Temp/dimkit-*"))
+
     words = ("--source", "-", "--target", w.db.url, "--table", "t", "--mode", "full")
-    env = {"TMPDIR": windows_path(w.folder / "temp")}
-    with w.start("load", *words, stdin=subprocess.PIPE, env=env) as process:
-        wait_until(lambda: any((w.folder / "temp").iterdir()), "a temporary file")
+    with w.start("load", *words, stdin=subprocess.PIPE) as process:
+        wait_until(files, "a temporary file")
         process.kill()
-    wait_until(lambda: not any((w.folder / "temp").iterdir()), "the temporary file go")
+    wait_until(lambda: not files(), "the temporary file go")
+
+
+@case("sqlite")
+def tmpdir_names_the_folder_for_temporary_files(w):
+    # Wine heeds the variable too, so it is set inside.
+    command = '"%DIMKIT%" load --source - --target sqlite:a.db --table t --mode full'
+    w.file(f"set TMPDIR=C:\\absent\r\n{command}\r\n", "load.bat")
+    env = {"DIMKIT": windows_path(home() / "bin/dimkit.exe")}
+    w.run("cmd", "/c", "call", "load.bat", program="wine", env=env, exits=FAILED)
+    has(w.stderr, "temporary file in C:\\absent")
 
 
 @case(*NATIVE)
