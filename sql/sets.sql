@@ -144,8 +144,9 @@ UNION ALL
 SELECT 'equal', NULL, 0, coalesce(max(dk_repeats), 0), 2 * coalesce(max(dk_repeats), 0),
   coalesce(sum(dk_count), 0){nulls}
 FROM (
-  SELECT count(*) AS dk_count, CASE WHEN dk_keyed = 1 AND count(*) > 1 THEN 1 END AS dk_repeats
-  FROM ({source}) s GROUP BY dk_keyed{keys}) s
+  SELECT count(*) AS dk_count,
+    CASE WHEN count(*) > 1 AND max(dk_keyed) = 1 THEN 1 END AS dk_repeats
+  FROM ({source}) s GROUP BY {keys}) s
 
 -- name: tally
 SELECT dk_verdict, count(*), sum(dk_stored), min(dk_keyed), max(dk_spared),
@@ -232,10 +233,8 @@ SELECT max({from}), max(CASE WHEN NOT {open} THEN {to} END) FROM {table} WHERE {
 -- name: versions
 -- Each member that needs work, once with each of its versions; its last has the age 1.
 SELECT s.*, dk_open, dk_marked, dk_placeholder{old},
-  row_number() OVER (PARTITION BY {keys}
-    ORDER BY dk_open DESC, {from} DESC NULLS LAST, {to} DESC) AS dk_age,
-  count(dk_open) OVER (PARTITION BY {keys}) AS dk_versions,
-  count(CASE WHEN dk_open THEN 1 END) OVER (PARTITION BY {keys}) > 1
+  row_number() OVER member AS dk_age, count(dk_open) OVER member AS dk_versions,
+  count(CASE WHEN dk_open THEN 1 END) OVER member > 1
     AND dk_verdict <> 'missing' AS dk_ambiguous{previous}
 FROM (SELECT dk_verdict, dk_line, dk_fault{cells} FROM {work} s WHERE dk_verdict IN ({verdicts})) s
 LEFT JOIN (
@@ -243,6 +242,8 @@ LEFT JOIN (
     {placeholder} AS dk_placeholder, {may_go} AS dk_may_go{stored}
   FROM {table} WHERE {members}) t
 ON {join} AND (dk_verdict <> 'missing' OR dk_may_go)
+WINDOW member AS (PARTITION BY {keys} ORDER BY dk_open DESC, {from} DESC NULLS LAST, {to} DESC
+  ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 
 -- name: previous_value
 -- The latest value that differs from the new one, or else what the first version remembers.

@@ -122,7 +122,8 @@ static const char *lean_work(const Search *search, const char *matched, const ch
         g_string_append(nulls, ", NULL");
     }
     return dk_sets_section(sets, "lean_work", "columns", columns->str, "rows", matched, "nulls",
-                           nulls->str, "source", judged, "keys", keys, NULL);
+                           nulls->str, "source", judged, "keys",
+                           dk_sets_key_list(sets, "", search->work->key->count), NULL);
 }
 
 static bool keep_work(const Search *search, GError **error)
