@@ -40,6 +40,18 @@ def calendar_and_files_load(w):
 
 
 @case("trino")
+def folder_is_loaded_once(w):
+    w.file("id,v\n1,a\n2\n", "drop/a.csv")
+    step = ("load", "--source=drop", "--table=t", "--mode=append")
+    counts(w.tool(*step, exits=REJECTS), inserted=1, rejected=1)
+    w.file("id,v\n3,c\n", "drop/b.csv")
+    counts(w.tool(*step), read=1, inserted=1)
+    same(w.rows("select id from t order by id"), ["1", "3"])
+    w.run("errors", "--target", w.db.url, "--table=t", "--dismiss")
+    same(w.errors("resolved_at is not null"), ["t"])
+
+
+@case("trino")
 def two_runs_on_one_table_both_count(w):
     def start(rows):
         query = source(w, f"select * from (values {rows}) s (id, v)")
