@@ -76,7 +76,7 @@ def server_runs_out_of_disk(w):
         raise Skip("it is slow; DIMKIT_FAULTS=all runs it")
     with own_server(w):
         trial = start_trial(w, refresh(30000, 500))
-        w.sql("vacuum full d" if w.kind == "postgresql" else "optimize table d")
+        w.sql("vacuum full d; checkpoint" if w.kind == "postgresql" else "optimize table d")
         w.db.restart(20 << 20)
         trial.run()
         same(w.status, 1)
