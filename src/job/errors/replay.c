@@ -159,7 +159,7 @@ static DkSource *open_lot(DkReplay *replay, const DkTarget *target, GError **err
     if (*error)
         return NULL;
     replay->spares_stored = judgement.standing > DK_STANDING_LATEST && !replayer->overwrites;
-    lot->lines = g_new(int64_t, lot->rows->len);
+    lot->lines = g_renew(int64_t, lot->lines, lot->rows->len);
     return dk_rejected_rows_open(&(DkRejectedRows){lot->origin, replayer->step->options,
                                                    replayer->sheet, lot->sample->pdata[0],
                                                    lot->rows, lot->lines},
