@@ -161,7 +161,7 @@ bool dk_stage_write(DkStage *stage, DkCsvWriter *csv, GError **error)
 {
     DkFeed *feed = stage->feed;
     g_auto(DkSchema) header = {0};
-    bool writes_cells = true;
+    bool writes_cells = !csv->workbook; /* where a column must not mix numbers and text */
     for (DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
         if (!dk_field_is_kept(field))
             continue;

@@ -161,10 +161,9 @@ static bool check_not_grown(const DkArrival *arrival, const DkFoundFile *file, i
     g_autofree char *start = dk_inputs_checksum(arrival->inputs, last->content_size, error);
     return start && (!g_str_equal(start, last->checksum) ||
                      dk_fail(error,
-                             "%s has grown since its first %s row%s loaded; keep only the new "
-                             "rows in it, or give a --key so that none comes twice",
-                             file->path, dk_count_text(last->rows).text,
-                             last->rows == 1 ? " was" : "s were"));
+                             "%s has grown since it was loaded; keep only the new rows in it, or "
+                             "give a --key so that none comes twice",
+                             file->path));
 }
 
 /* The earlier file that makes this one needless, or NULL. Where loading again does no harm, the
@@ -206,7 +205,7 @@ static bool take_file(DkArrival *arrival, const DkFoundFile *file, GError **erro
         return false;
     DkReceipt *receipt = dk_receipts_add(arrival->receipts, file, checksum, size);
     if (twin) {
-        if (twin != receipt && twin->rows > 0)
+        if (twin != receipt && twin->rows != 0)
             pass_over(file, twin);
         receipt->rows = twin->rows;
         arrival->loaded += twin != receipt && twin->rows == 0; /* another day without rows */

@@ -7,8 +7,8 @@
 typedef struct {
     char *checksum; /* of the unpacked content */
     int64_t content_size;
-    int64_t rows;
-    char *path; /* absolute */
+    int64_t rows; /* -1 where it was not counted by itself */
+    char *path;   /* absolute */
     DkFileFacts facts;
     bool is_stored;
 } DkReceipt;

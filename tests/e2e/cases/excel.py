@@ -235,3 +235,13 @@ def a_full_temporary_folder_leaves_no_workbook(w):
     w.run(*words, preexec_fn=limit, exits=FAILED)
     has(w.stderr, "TMPDIR")
     same(list(w.folder.iterdir()), [])
+
+
+@case("sqlite")
+def a_column_is_all_numbers_or_all_text(w):
+    book = w.file(workbook([["id", "v"], [1, 1.5], [2, 2]]), "in.xlsx")
+    lookup = ("lookup", "--source", book, "--in", book, "--on", "id", "--return", "id=again")
+    for options, expected in [((), "text"), (("--types", "v=decimal"), "n")]:
+        w.run(*lookup, *options, "--output", "out.xlsx")
+        cells = [row[1] for row in stored_cells(w.folder / "out.xlsx")[1:]]
+        same(cells, [f"{expected}:1.5", f"{expected}:2"])
