@@ -3,7 +3,6 @@
 import json
 import shlex
 
-import data
 import peers
 from warehouses import Postgres, Sqlite, call
 from workloads import CHECKSUM, HISTORY, SQLITE, Bench, Contest, Database, Job, Plan

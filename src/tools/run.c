@@ -22,17 +22,18 @@ static bool check_assignment(const char *text, GError **error)
 }
 
 const DkOptionGroup dk_run_options = {
-    "Running", (const DkOption[]){
-                   CONFIGURATION_OPTIONS,
-                   {"dry-run", DK_OPTION_FLAG, .help = "report the counts, and write nothing"},
-                   {"json", DK_OPTION_FLAG, .help = "print the counts on standard output"},
-                   {"quiet", DK_OPTION_FLAG, .help = "print only warnings and errors"},
-                   {"threads", DK_OPTION_TEXT, "N", "(default: the processor's cores)",
-                    .check = dk_check_positive},
-                   {"memory", DK_OPTION_TEXT, "SIZE",
-                    "the most to use; the rest goes to temporary files", "1G", .check = dk_check_size},
-                   {0},
-               }};
+    "Running",
+    (const DkOption[]){
+        CONFIGURATION_OPTIONS,
+        {"dry-run", DK_OPTION_FLAG, .help = "report the counts, and write nothing"},
+        {"json", DK_OPTION_FLAG, .help = "print the counts on standard output"},
+        {"quiet", DK_OPTION_FLAG, .help = "print only warnings and errors"},
+        {"threads", DK_OPTION_TEXT, "N", "(default: the processor's cores)",
+         .check = dk_check_positive},
+        {"memory", DK_OPTION_TEXT, "SIZE", "the most to use; the rest goes to temporary files",
+         "1G", .check = dk_check_size},
+        {0},
+    }};
 
 static const DkOptionGroup job_options = {
     "Job",
