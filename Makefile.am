@@ -17,7 +17,7 @@ resources.c: $(embedded) build-aux/embed Makefile
 CLEANFILES = resources.c
 EXTRA_DIST = $(embedded) autogen.sh build-aux/embed CHANGELOG.md LICENSE README.md \
 	debian/changelog debian/control debian/copyright debian/rules debian/source \
-	dims docs packaging templates tests/dialects tests/trino tests/windows
+	dims docs packaging templates tests/dialects tests/thread_sanitizer.h tests/windows
 
 dist-hook:
 	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
