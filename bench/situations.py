@@ -211,12 +211,13 @@ class Situations(Bench):
         )
         lookups: list[dict[str, object]] = [
             {"in-table": "dim_customer", "on": ["customer_id"], "as-of": "sold_at"},
-            *({"in-table": name, "on": [name], "return": [f"{name}_sk"]} for name in sizes),
         ]
+        for name in sizes:
+            lookups.append({"in-table": name, "on": [name], "return": [f"{name}_sk"]})
 
         def job(db: Database) -> Job:
             step = {"source": "facts.csv", "target": db.url, "table": "fact", "mode": "append"}
-            steps = [{"load": {**step, "lookups": lookups}}]
+            steps = [{"load": dict(step, lookups=lookups)}]
             (self.folder / "facts.yml").write_text(json.dumps({"steps": steps}))
             return self.dimkit("run", "facts.yml")
 
