@@ -21,6 +21,12 @@ DkTarget *dk_target_open(DkStep *step, const char *label, GError **error)
         g_array_set_size(target->state->entries, 0);
     if (!target->table->exists && !dk_state_forget(target->state, NULL, error))
         return NULL;
+    for (size_t i = 0; i < target->state->entries->len; i++) {
+        const DkStateEntry *entry = &g_array_index(target->state->entries, DkStateEntry, i);
+        int column = dk_schema_find(&target->table->columns, entry->scope);
+        if (g_str_equal(entry->name, "adding") && column >= 0)
+            dk_indexes_add(&target->added, column);
+    }
     const char *deferred = target->table->deferred_constraints;
     if (deferred && !dk_db_run(step->db, error, "check_early", "constraints", deferred, NULL))
         return NULL;
@@ -162,6 +168,10 @@ bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type
     dk_indexes_add(&target->added, (int)target->table->columns.count);
     if (step->run->mode != DK_RUN_CHECK)
         dk_log(DK_LOG_NOTE, "%s: adding the column \"%s\"", target->table->label, name);
+    /* Where the column outlives a failure, the next run must still take it for new. */
+    if (dk_step_writes(step) && step->db->dialect->ddl_commits &&
+        !dk_state_set(target->state, "adding", name, "true", error))
+        return false;
     return dk_table_add_column(step->db, target->table, name, type, !dk_step_writes(step), error) ||
            dk_fail_within(error, "cannot add \"%s\" to %s: ", name, target->table->label);
 }
@@ -306,5 +316,7 @@ bool dk_target_finish(DkTarget *target, const DkIndexes *written, GError **error
     }
     return dk_table_finish(step->db, target->table, error) &&
            dk_table_advance_sequences(step->db, target->table, written, error) &&
-           (step->replay || dk_state_set(target->state, "columns", NULL, names->str, error));
+           (step->replay ||
+            ((target->added.count == 0 || dk_state_forget(target->state, "adding", error)) &&
+             dk_state_set(target->state, "columns", NULL, names->str, error)));
 }

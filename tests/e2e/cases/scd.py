@@ -1,6 +1,6 @@
 """Slowly changing dimensions from snapshots."""
 
-from harness import END, REFUSED, REJECTS, T1, T2, T3, T4, case, counts, has, lines, same
+from harness import END, FAILED, REFUSED, REJECTS, T1, T2, T3, T4, case, counts, has, lines, same
 
 SPAN = "id, city, version, valid_from, valid_to"
 
@@ -231,3 +231,13 @@ def identity_sequence_stays_ahead(w):
     w.scd("id,city\n1,Oslo\n2,Rome\n", T1)
     w.sql("insert into d (id) values (99)")
     same(w.rows("select id from d order by d_sk desc limit 1"), ["99"])
+
+
+@case()
+def column_that_a_failed_run_added_is_still_filled_in(w):
+    add = ("--new-columns", "add", "--max-errors", "0")
+    w.scd("id,n\n1,1\n2,2\n", T1)
+    w.scd("id,n,city\n1,1,Oslo\n2,x,Rome\n", T2, *add, exits=FAILED)
+    counts(w.scd("id,n,city\n1,1,Oslo\n2,2,Rome\n", T2, *add), versioned=0)
+    counts(w.scd("id,n,city\n1,1,Bergen\n2,2,Rome\n", T3, *add), versioned=1)
+    same(w.history("id, city"), ["1|Oslo", "1|Bergen", "2|Rome"])
