@@ -26,9 +26,10 @@ typedef struct {
     DkSetEdits edits;
 } History;
 
-#define FOR_EACH_ATTRIBUTE(attribute, rules)                                                       \
-    for (const DkAttribute *attribute = (rules)->attributes;                                       \
-         (attribute) < (rules)->attributes + (rules)->attribute_count; (attribute)++)
+static const DkAttribute *attributes_end(const DkHistoryRules *rules)
+{
+    return rules->attributes + rules->attribute_count;
+}
 
 static const DkColumn *column_of(const History *history, int column)
 {
@@ -124,8 +125,8 @@ static const char *previous_values(const History *history, const char *keys)
                                         from, history->at, old_value(history, rules->valid_to),
                                         rules->end_gap ? ">=" : ">", from);
     GString *columns = dk_sets_list(sets);
-    FOR_EACH_ATTRIBUTE(attribute, rules)
-    {
+    for (const DkAttribute *attribute = rules->attributes; attribute < attributes_end(rules);
+         attribute++) {
         if (attribute->role != DK_TYPE3)
             continue;
         const char *is_other = dk_sets_format(
@@ -199,8 +200,8 @@ static const char *version_edits_sql(const History *history)
     const DkHistoryRules *rules = history->rules;
     GString *versioned = dk_sets_list(sets);
     GString *shared = dk_sets_list(sets);
-    FOR_EACH_ATTRIBUTE(attribute, rules)
-    {
+    for (const DkAttribute *attribute = rules->attributes; attribute < attributes_end(rules);
+         attribute++) {
         const char *value = new_value(history, attribute->column);
         const char *is_other = differs(history, attribute->column, value);
         /* A column added in this run is filled in on the current version, so it opens none. */
@@ -293,8 +294,8 @@ static void put_end(History *history, bool is_open)
 /* What all of a member's versions get. */
 static void put_shared(History *history, bool has_past)
 {
-    FOR_EACH_ATTRIBUTE(attribute, history->rules)
-    {
+    for (const DkAttribute *attribute = history->rules->attributes;
+         attribute < attributes_end(history->rules); attribute++) {
         const char *value = new_value(history, attribute->column);
         if (dk_role_is_shared(attribute->role))
             put(history, attribute->column, value);
@@ -307,8 +308,8 @@ static void put_shared(History *history, bool has_past)
 /* What the version gets that the row opens or corrects. */
 static void put_own(History *history, bool has_past)
 {
-    FOR_EACH_ATTRIBUTE(attribute, history->rules)
-    {
+    for (const DkAttribute *attribute = history->rules->attributes;
+         attribute < attributes_end(history->rules); attribute++) {
         const char *value = new_value(history, attribute->column);
         if (attribute->role == DK_TYPE0 && has_past) {
             value = dk_sets_format(history->sets, "CASE WHEN dk_placeholder%s THEN %s ELSE %s END",
@@ -326,8 +327,8 @@ static void put_own(History *history, bool has_past)
 /* A deletion brings no values, but completes a current_COLUMN that was just added. */
 static void put_own_latest(History *history)
 {
-    FOR_EACH_ATTRIBUTE(attribute, history->rules)
-    {
+    for (const DkAttribute *attribute = history->rules->attributes;
+         attribute < attributes_end(history->rules); attribute++) {
         if (attribute->role == DK_TYPE6)
             put(history, attribute->companion, old_value(history, attribute->column));
     }
@@ -335,8 +336,8 @@ static void put_own_latest(History *history)
 
 static bool has_shared(const DkHistoryRules *rules)
 {
-    FOR_EACH_ATTRIBUTE(attribute, rules)
-    {
+    for (const DkAttribute *attribute = rules->attributes; attribute < attributes_end(rules);
+         attribute++) {
         if (dk_role_is_shared(attribute->role) || attribute->companion >= 0)
             return true;
     }
@@ -351,8 +352,8 @@ static void plan_updates(History *history)
     if (add_edit(history, DK_UPDATE, "close")) {
         put_end(history, false);
         put_shared(history, true);
-        FOR_EACH_ATTRIBUTE(attribute, rules)
-        {
+        for (const DkAttribute *attribute = rules->attributes; attribute < attributes_end(rules);
+             attribute++) {
             if (attribute->is_new && !dk_role_is_shared(attribute->role))
                 put(history, attribute->column, new_value(history, attribute->column));
         }
@@ -412,8 +413,8 @@ static void plan_inserts(History *history)
     if (history->target->created || !rules->marks_deletes || !add_edit(history, DK_INSERT, "mark"))
         return;
     put_place(history, true);
-    FOR_EACH_ATTRIBUTE(attribute, rules)
-    {
+    for (const DkAttribute *attribute = rules->attributes; attribute < attributes_end(rules);
+         attribute++) {
         put(history, attribute->column, old_value(history, attribute->column));
         if (attribute->role == DK_TYPE3)
             put(history, attribute->companion, old_value(history, attribute->companion));
