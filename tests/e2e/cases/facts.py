@@ -289,3 +289,18 @@ def junk_dimension_takes_new_kinds_of_value_and_keeps_its_keys(w):
     sales(w, "ticket,gift,rate\n2,box,0.50\n3,,0.50\n", junk)
     first, second, third = w.rows("select junk_sk from facts order by ticket")
     same((first == third, first == second), (True, False))
+
+
+@case()
+def later_lookup_sees_the_members_that_an_earlier_one_inferred(w):
+    w.scd("id,city\n1,Oslo\n", T1)
+    lookups = """{in-table: d, on: [buyer=id], return: [d_sk=buyer_sk], miss: infer},
+      {in-table: d, on: [seller=id], return: [d_sk=seller_sk], cache: all}"""
+    sales(w, "ticket,buyer,seller\n1,9,9\n", lookups)
+    same(w.rows("select buyer_sk, seller_sk from facts"), ["2|2"])
+
+
+@case()
+def new_junk_dimension_takes_any_name_for_its_key(w):
+    words = (*inside(w, "flags"), "--on", "gift", "--miss", "insert", "--return", "junk_sk")
+    same(lookup(w, "gift\na\nb\na\n", *words), ["a|1", "b|2", "a|1"])
