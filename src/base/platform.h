@@ -60,3 +60,6 @@ void dk_platform_catch_signals(void);
 
 /* The name of the signal that asked the process to stop, or NULL. */
 const char *dk_platform_stop_request(void);
+
+/* Has the allocator give large blocks back to the system when they are freed. */
+void dk_platform_return_large_blocks(void);

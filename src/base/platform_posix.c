@@ -18,6 +18,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 char **dk_platform_start(char **arguments)
 {
     return g_strdupv(arguments);
@@ -117,6 +121,15 @@ char *dk_platform_real_path(const char *path)
     char *copy = real ? g_strdup(real) : g_canonicalize_filename(path, NULL);
     free(real);
     return copy;
+}
+
+void dk_platform_return_large_blocks(void)
+{
+#ifdef __GLIBC__
+    /* By default these limits grow with each large block that is freed, and later ones are kept. */
+    mallopt(M_MMAP_THRESHOLD, 2 * 1024 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
+#endif
 }
 
 void dk_platform_prefer_huge_pages(void *block G_GNUC_UNUSED, size_t size G_GNUC_UNUSED)

@@ -264,6 +264,10 @@ char *dk_platform_real_path(const char *path)
 }
 
 /* Windows gives large pages to privileged accounts only. */
+void dk_platform_return_large_blocks(void)
+{
+}
+
 void dk_platform_prefer_huge_pages(void *block G_GNUC_UNUSED, size_t size G_GNUC_UNUSED)
 {
 }

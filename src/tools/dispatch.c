@@ -115,6 +115,7 @@ DkExit dk_main(char **arguments)
 {
     g_autoptr(GError) error = NULL;
     dk_platform_catch_signals();
+    dk_platform_return_large_blocks();
     DkExit status = dispatch(arguments, &error);
     if (error)
         dk_log(DK_LOG_ERROR, "%s", error->message);

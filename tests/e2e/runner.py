@@ -75,16 +75,17 @@ def run_on(kind, options):
         )
         if kind in kinds and in_share and name.startswith(tuple(options.names or [""])):
             chosen.append((name, function))
-    outcomes = Counter()
     if not chosen:
-        return outcomes
-    with SERVERS[kind]() as create:
-        for name, function in chosen:
+        return Counter()
+    # SQLite has the most cases, and they share nothing, so they run two at a time.
+    with SERVERS[kind]() as create, ThreadPoolExecutor(1 if create else 2) as pool:
+
+        def run_one(named):
             with tempfile.TemporaryDirectory() as folder:
                 db = create("dw") if create else Sqlite(Path(folder) / "dw.db")
-                world = World(options.dimkit, folder, db)
-                outcomes[run_case(name, function, world, options.verbose)] += 1
-    return outcomes
+                return run_case(*named, World(options.dimkit, folder, db), options.verbose)
+
+        return Counter(pool.map(run_one, chosen))
 
 
 def main(description):
