@@ -128,7 +128,7 @@ void dk_platform_return_large_blocks(void)
 #ifdef __GLIBC__
     /* By default these limits grow with each large block that is freed, and later ones are kept. */
     mallopt(M_MMAP_THRESHOLD, 2 * 1024 * 1024);
-    mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 24 * 1024 * 1024); /* more than a SQLite savepoint holds */
 #endif
 }
 
