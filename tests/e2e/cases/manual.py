@@ -48,6 +48,11 @@ def slowly_changing_dimensions(w):
 
 
 @case("sqlite")
+def previewing(w):
+    replay(w, "docs/preview.md", 2)
+
+
+@case("sqlite")
 def replaying(w):
     w.file(CONFIGURATION, "config.xml")
     replay(w, "docs/replay.md", 5)
