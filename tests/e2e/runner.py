@@ -35,7 +35,7 @@ def parse_arguments(description):
         type=int,
         default=100,
         metavar="PERCENT",
-        help="of the cases that also run on SQLite, how many to run on each server",
+        help="how many of their cases to run on the servers",
     )
     parser.add_argument("--verbose", action="store_true", help="list each case with its time")
     options = parser.parse_intermixed_args()
@@ -69,9 +69,8 @@ def run_on(kind, options):
     chosen = []
     for function, kinds in CASES:
         name = f"{function.__module__}.{function.__name__}"
-        is_spare = kind != "sqlite" and "sqlite" in kinds
         in_share = (
-            not is_spare or zlib.crc32(f"{kind} {name}".encode()) % 100 < options.server_share
+            kind == "sqlite" or zlib.crc32(f"{kind} {name}".encode()) % 100 < options.server_share
         )
         if kind in kinds and in_share and name.startswith(tuple(options.names or [""])):
             chosen.append((name, function))
