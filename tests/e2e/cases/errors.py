@@ -60,8 +60,8 @@ def misspelt_key_is_named(w):
     has(w.stderr, "idd")
 
 
-def refresh(w, city, at):
-    source = w.file(lines("id,city", (f"{i},{city}{i}" for i in range(1, 40001))))
+def refresh(w, city, at, rows=40000):
+    source = w.file(lines("id,city", (f"{i},{city}{i}" for i in range(1, rows + 1))))
     return (
         "scd",
         "--source",

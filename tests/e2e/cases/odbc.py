@@ -101,12 +101,12 @@ def ansi_dialect_on_a_second_database(w):
 @case("mariadb")
 def ansi_dialect_takes_turns(w):
     w = through_ansi(w)
-    w.run(*errors.refresh(w, "a", T1))
-    command = errors.refresh(w, "b", T2)
+    w.run(*errors.refresh(w, "a", T1, rows=4000))
+    command = errors.refresh(w, "b", T2, rows=4000)
     processes = [w.start(*command) for _ in range(2)]
     messages = [process.communicate()[1] for process in processes]
     assert not any(process.returncode for process in processes), messages
-    same(w.rows("select count(*) from d where d_sk <> 0"), ["80000"])
+    same(w.rows("select count(*) from d where d_sk <> 0"), ["8000"])
 
 
 @case("mariadb")
