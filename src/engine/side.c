@@ -101,18 +101,10 @@ bool dk_side_read(DkSide *side, GError **error)
     return true;
 }
 
-typedef struct {
-    const DkFeed *feed;
-    DkSelection selection;
-} Conflicts;
-
-static bool reject_conflicts(void *context, DkParcel *parcel, GError **error)
+static bool reject_conflicts(void *feed, DkParcel *parcel, GError **error)
 {
-    const Conflicts *conflicts = context;
     for (size_t row = 0; row < parcel->batch.rows; row++) {
-        if (dk_selection_has(&conflicts->selection,
-                             dk_batch_origin(&parcel->batch, row)->position) &&
-            !dk_reject_conflict(conflicts->feed, &parcel->batch, row, error))
+        if (!dk_reject_conflict(feed, &parcel->batch, row, error))
             return false;
     }
     return true;
@@ -120,13 +112,13 @@ static bool reject_conflicts(void *context, DkParcel *parcel, GError **error)
 
 bool dk_side_reject_conflicts(const DkFeed *feed, const uint8_t *verdicts, GError **error)
 {
-    Conflicts conflicts = {feed, {verdicts, feed->row_count, 1U << DK_VERDICT_CONFLICT}};
+    DkSelection conflicts = {verdicts, feed->row_count, 1U << DK_VERDICT_CONFLICT};
     DkPass pass = {feed->source,
                    1,
                    .activity = "finding duplicates",
                    .take = reject_conflicts,
-                   .context = &conflicts,
-                   .selection = &conflicts.selection};
+                   .context = (DkFeed *)feed,
+                   .selection = &conflicts};
     return !memchr(verdicts, DK_VERDICT_CONFLICT, (size_t)feed->row_count) ||
            dk_pass_run(&pass, error);
 }

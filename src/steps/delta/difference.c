@@ -153,8 +153,7 @@ static bool take_batch(void *context, DkParcel *parcel, GError **error)
     for (size_t row = 0; row < parcel->batch.rows; row++) {
         const DkRowOrigin *origin = dk_batch_origin(&parcel->batch, row);
         DkFault fault;
-        if (dk_selection_has(&difference->selection, origin->position) &&
-            dk_feed_convert_row(feed, &parcel->batch, row, typed, &parcel->arena, &fault) &&
+        if (dk_feed_convert_row(feed, &parcel->batch, row, typed, &parcel->arena, &fault) &&
             !take_row(difference, difference->selection.marks[origin->position], typed, origin,
                       &parcel->arena, error))
             return false;
