@@ -18,6 +18,12 @@ DkColumn *dk_schema_add_copy(DkSchema *schema, const DkColumn *column)
     return &schema->columns[schema->count++];
 }
 
+void dk_schema_add_names(DkSchema *schema, const char *const *names)
+{
+    for (; *names; names++)
+        dk_schema_add(schema, *names, (DkType){0});
+}
+
 void dk_schema_clear(DkSchema *schema)
 {
     for (size_t i = 0; i < schema->count; i++) {
@@ -119,16 +125,22 @@ int dk_schema_require(const DkSchema *schema, const char *name, const char *opti
     return -1;
 }
 
-DkKind dk_kind_from_name(const char *name)
+const char *dk_kind_name(DkKind kind)
 {
     static const char *const names[] = {
-        [DK_TEXT] = "text",           [DK_INTEGER] = "integer", [DK_DECIMAL] = "decimal",
-        [DK_FLOAT] = "float",         [DK_BOOLEAN] = "boolean", [DK_DATE] = "date",
-        [DK_TIMESTAMP] = "timestamp",
-    };
-    for (size_t kind = 0; kind < G_N_ELEMENTS(names); kind++) {
-        if (names[kind] && g_ascii_strcasecmp(names[kind], name) == 0)
-            return (DkKind)kind;
+        [DK_INTEGER] = "integer",     [DK_BOOLEAN] = "boolean", [DK_DATE] = "date",
+        [DK_TIMESTAMP] = "timestamp", [DK_FLOAT] = "float",     [DK_TEXT] = "text",
+        [DK_DECIMAL] = "decimal",     [DK_BINARY] = "binary",   [DK_UUID] = "uuid"};
+    return kind < G_N_ELEMENTS(names) && names[kind] ? names[kind] : "other";
+}
+
+DkKind dk_kind_from_name(const char *name)
+{
+    static const DkKind kinds[] = {DK_TEXT,    DK_INTEGER, DK_DECIMAL,  DK_FLOAT,
+                                   DK_BOOLEAN, DK_DATE,    DK_TIMESTAMP};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_ascii_strcasecmp(dk_kind_name(kinds[i]), name) == 0)
+            return kinds[i];
     }
     return DK_NULL;
 }

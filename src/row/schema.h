@@ -48,6 +48,9 @@ typedef struct {
 DkColumn *dk_schema_add(DkSchema *schema, const char *name, DkType type);
 DkColumn *dk_schema_add_copy(DkSchema *schema, const DkColumn *column);
 
+/* Adds a column without a type for each name of a NULL-terminated list. */
+void dk_schema_add_names(DkSchema *schema, const char *const *names);
+
 void dk_schema_clear(DkSchema *schema);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkSchema, dk_schema_clear)
 
@@ -67,6 +70,8 @@ char *dk_name_fold(const char *name);
 
 /* Whether a NULL-terminated list, which may be NULL, has a name that matches. */
 bool dk_names_contain(const char *const *names, const char *name);
+
+const char *dk_kind_name(DkKind kind);
 
 /* The kind that --types calls `name`, or DK_NULL. */
 DkKind dk_kind_from_name(const char *name);

@@ -15,8 +15,11 @@ enum {
 
 typedef struct {
     DkDimensionReader reader;
-    DkValue **rows;
-    size_t count;
+    int64_t first_time; /* of the chart */
+    int64_t last_time;
+    int64_t added_versions[SAMPLES];
+    int64_t added_members[SAMPLES];
+    GArray *findings;
     int64_t members;
     int64_t current;
     int64_t placeholders;
@@ -31,31 +34,6 @@ static void note_fault(Survey *survey, const char *member, const char *fault, co
                 member, detail);
 }
 
-/* The audit mends the rows in memory, so it comes last. */
-static void audit(Survey *survey)
-{
-    const DkHistoryRules *rules = &survey->reader.rules;
-    g_autoptr(GArray) findings = dk_findings_new();
-    g_auto(DkBuffer) versions = {0};
-    for (size_t first = 0, count; first < survey->count; first += count) {
-        DkValue **rows = survey->rows + first;
-        count = dk_reader_member_size(&survey->reader, rows, survey->count - first);
-        versions.length = 0;
-        for (size_t i = 0; i < count; i++)
-            *dk_buffer_push(&versions, DkVersion) = (DkVersion){.row = rows[i]};
-        survey->members++;
-        survey->current += dk_version_is_open(rules, rows[count - 1]) &&
-                           !dk_version_is_marked(rules, rows[count - 1]);
-        dk_audit_member(rules, dk_buffer_items(&versions, DkVersion), count, findings);
-        g_autofree char *member = findings->len ? dk_reader_name(&survey->reader, *rows) : NULL;
-        for (size_t i = 0; i < findings->len; i++) {
-            const DkFinding *finding = &g_array_index(findings, DkFinding, i);
-            note_fault(survey, member, finding->fault, finding->detail);
-        }
-        g_array_set_size(findings, 0);
-    }
-}
-
 /* False for a time that only stands for "always" or "never". */
 static bool real_time(const DkHistoryRules *rules, int64_t stored, int64_t *time)
 {
@@ -64,6 +42,59 @@ static bool real_time(const DkHistoryRules *rules, int64_t stored, int64_t *time
     *time = rules->keeps_dates ? stored * DK_DAY : stored;
     return *time > 0 && *time / DK_DAY <= DK_LAST_DAY &&
            (rules->first_valid_from.kind == DK_NULL || stored != rules->first_valid_from.integer);
+}
+
+static bool widen_times(void *context, DkVersion *versions, size_t count,
+                        DkArena *arena G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    Survey *survey = context;
+    const DkHistoryRules *rules = &survey->reader.rules;
+    int64_t time;
+    for (size_t i = 0; i < count; i++) {
+        if (real_time(rules, dk_version_start(rules, versions[i].row), &time)) {
+            survey->first_time = MIN(survey->first_time, time);
+            survey->last_time = MAX(survey->last_time, time);
+        }
+    }
+    return true;
+}
+
+static void count_growth(Survey *survey, const DkValue *row)
+{
+    const DkHistoryRules *rules = &survey->reader.rules;
+    int64_t first = survey->first_time;
+    int64_t span = (survey->last_time - first) / SAMPLES + 1;
+    int64_t time;
+    int64_t start =
+        real_time(rules, dk_version_start(rules, row), &time) ? (time - first) / span : 0;
+    survey->added_versions[start]++;
+    if (dk_version_is_marked(rules, row))
+        return;
+    survey->added_members[start]++;
+    if (real_time(rules, dk_version_end(rules, row), &time) && time <= survey->last_time)
+        survey->added_members[MAX((time - first) / span, start)]--;
+}
+
+/* The audit mends the rows in memory, so it comes last. */
+static bool survey_member(void *context, DkVersion *versions, size_t count,
+                          DkArena *arena G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    Survey *survey = context;
+    const DkHistoryRules *rules = &survey->reader.rules;
+    GArray *findings = survey->findings;
+    for (size_t i = 0; i < count; i++)
+        count_growth(survey, versions[i].row);
+    survey->members++;
+    survey->current += dk_version_is_open(rules, versions[count - 1].row) &&
+                       !dk_version_is_marked(rules, versions[count - 1].row);
+    dk_audit_member(rules, versions, count, findings);
+    g_autofree char *member = findings->len ? dk_reader_name(&survey->reader, versions->row) : NULL;
+    for (size_t i = 0; i < findings->len; i++) {
+        const DkFinding *finding = &g_array_index(findings, DkFinding, i);
+        note_fault(survey, member, finding->fault, finding->detail);
+    }
+    g_array_set_size(findings, 0);
+    return true;
 }
 
 static void draw_line(GString *html, const char *class, const int64_t *changes, int64_t top)
@@ -79,49 +110,27 @@ static void draw_line(GString *html, const char *class, const int64_t *changes, 
     dk_html(html, "H%d\"/>", DK_CHART_LEFT + DK_CHART_WIDTH);
 }
 
-static void draw_growth(GString *html, const Survey *survey, int64_t now)
+static void draw_growth(GString *html, const Survey *survey)
 {
-    const DkHistoryRules *rules = &survey->reader.rules;
-    int64_t first = now;
-    int64_t last = now;
-    int64_t time;
-    for (size_t i = 0; i < survey->count; i++) {
-        if (real_time(rules, dk_version_start(rules, survey->rows[i]), &time)) {
-            first = MIN(first, time);
-            last = MAX(last, time);
-        }
-    }
-    int64_t span = (last - first) / SAMPLES + 1;
-    int64_t versions[SAMPLES] = {0};
-    int64_t members[SAMPLES] = {0};
-    for (size_t i = 0; i < survey->count; i++) {
-        const DkValue *row = survey->rows[i];
-        int64_t start =
-            real_time(rules, dk_version_start(rules, row), &time) ? (time - first) / span : 0;
-        versions[start]++;
-        if (dk_version_is_marked(rules, row))
-            continue;
-        members[start]++;
-        if (real_time(rules, dk_version_end(rules, row), &time) && time <= last)
-            members[MAX((time - first) / span, start)]--;
-    }
+    int64_t first = survey->first_time;
+    int64_t last = survey->last_time;
     DkLabel labels[] = {dk_time_label(NULL, first), dk_time_label(NULL, last)};
     if (last - first > 7 * DK_DAY)
         labels[0].text[DK_DATE_LENGTH] = labels[1].text[DK_DATE_LENGTH] = '\0';
-    int64_t top = dk_chart_open(html, "Growth", (int64_t)survey->count, false, labels[0].text,
+    int64_t top = dk_chart_open(html, "Growth", survey->reader.row_count, false, labels[0].text,
                                 labels[1].text);
-    draw_line(html, "members", members, top);
-    draw_line(html, "versions", versions, top);
+    draw_line(html, "members", survey->added_members, top);
+    draw_line(html, "versions", survey->added_versions, top);
     dk_chart_close(html, (const char *const[]){"members", "versions", NULL});
 }
 
-static void write_card(GString *html, const char *name, const Survey *survey, const GString *chart)
+static void write_card(GString *html, const char *name, const Survey *survey)
 {
     const struct {
         const char *name;
         int64_t count;
     } figures[] = {{"members", survey->current},
-                   {"versions", (int64_t)survey->count},
+                   {"versions", survey->reader.row_count},
                    {"deleted", survey->members - survey->current},
                    {"placeholders", survey->placeholders}};
     dk_html(html, "<div class=\"card\"><h3>%s</h3><dl>", name);
@@ -131,7 +140,8 @@ static void write_card(GString *html, const char *name, const Survey *survey, co
     dk_html(html, "<div><dt>faults</dt><dd><b class=\"%s\">%s</b></dd></div></dl>",
             survey->faults ? "bad" : "good",
             survey->faults ? dk_count_text(survey->faults).text : "none");
-    g_string_append(g_string_append(html, chart->str), survey->examples->str);
+    draw_growth(html, survey);
+    g_string_append(html, survey->examples->str);
     if (survey->faults > 0)
         dk_html(html, "<p class=\"faint\"><code>dimkit verify</code> lists them all, and can mend "
                       "most.</p>");
@@ -153,19 +163,18 @@ static bool describe(DkReport *report, const DkStep *scd, Survey *survey, GStrin
                      GError **error)
 {
     DkDimensionReader *reader = &survey->reader;
-    if (!dk_reader_read(reader, scd->db, NULL, false, error) ||
-        !count_placeholders(scd->db, survey, error))
+    survey->first_time = survey->last_time =
+        dk_zone_from_utc(scd->target_zone, report->step->started);
+    if (!dk_reader_read(reader, scd, NULL, false, error) ||
+        !count_placeholders(scd->db, survey, error) ||
+        !dk_reader_walk(reader, widen_times, survey, error) ||
+        !dk_reader_walk(reader, survey_member, survey, error))
         return false;
-    survey->rows = dk_buffer_items(&reader->rows, DkValue *);
-    survey->count = dk_buffer_count(&reader->rows, DkValue *);
-    g_autoptr(GString) chart = g_string_new(NULL);
-    draw_growth(chart, survey, dk_zone_from_utc(scd->target_zone, report->step->started));
-    audit(survey);
     if (reader->rules.surrogate >= 0 && !reader->has_unknown &&
         !dk_option_given(scd->options, "no-unknown"))
         note_fault(survey, "", "missing unknown member", "");
     report->faulty_dimensions += survey->faults > 0;
-    write_card(html, scd->table_name, survey, chart);
+    write_card(html, scd->table_name, survey);
     return true;
 }
 
@@ -202,7 +211,8 @@ static bool add_dimension(DkReport *report, const DkPastStep *load, GString *htm
         return true;
     }
     g_autoptr(GString) examples = g_string_new(NULL);
-    Survey survey = {.examples = examples};
+    g_autoptr(GArray) findings = dk_findings_new();
+    Survey survey = {.findings = findings, .examples = examples};
     DkDimensionReader *reader = &survey.reader;
     bool done = dk_reader_open(reader, &scd, g_steal_pointer(&table),
                                dk_option_list(options, "key"), error) &&

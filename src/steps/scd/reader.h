@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/step.h"
+#include "row/sorter.h"
 #include "steps/scd/history.h"
 
 /* Start it zeroed. */
@@ -10,7 +11,9 @@ typedef struct {
     DkHistoryRules rules;
     DkIndexes key;
     bool has_unknown;
-    DkBuffer rows; /* DkValue *, by key and then by time, without the unknown member */
+    int64_t row_count; /* of those read, which the unknown member is not among */
+    DkIndexes slots;   /* where each of the sorter's values goes in a row; -1 for its two times */
+    DkSorter *sorter;
     DkArena arena;
 } DkDimensionReader;
 
@@ -19,11 +22,17 @@ bool dk_reader_open(DkDimensionReader *reader, const DkStep *step, DkTable *tabl
                     const char *const *key, GError **error);
 
 /* Reads the rows that meet `where`, which may be NULL. Without `whole`, attributes read as NULL. */
-bool dk_reader_read(DkDimensionReader *reader, DkDb *db, const char *where, bool whole,
+bool dk_reader_read(DkDimensionReader *reader, const DkStep *step, const char *where, bool whole,
                     GError **error);
 
-/* How many of the `count` rows belong to the first one's member. */
-size_t dk_reader_member_size(const DkDimensionReader *reader, DkValue *const *rows, size_t count);
+/* Takes one member's versions in time order. They may be changed, and last only for the call, as
+ * does what is put in `arena`. */
+typedef bool (*DkMemberHandler)(void *context, DkVersion *versions, size_t count, DkArena *arena,
+                                GError **error);
+
+/* Gives what was read by key; without a key, by time and row by row. It may be called again. */
+bool dk_reader_walk(const DkDimensionReader *reader, DkMemberHandler on_member, void *context,
+                    GError **error);
 
 /* Such as id=7. */
 char *dk_reader_name(const DkDimensionReader *reader, const DkValue *row);

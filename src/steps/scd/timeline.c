@@ -73,10 +73,9 @@ static void choose_columns(const DkDimensionReader *reader, bool is_timeline, Dk
         dk_schema_add_copy(headings, &reader->table->columns.columns[shown->items[i]]);
 }
 
-static DkValue marked(DkDimensionReader *reader, const DkValue *row, const DkValue *before,
-                      int column)
+static DkValue marked(const DkHistoryRules *rules, const DkValue *row, const DkValue *before,
+                      int column, DkArena *arena)
 {
-    const DkHistoryRules *rules = &reader->rules;
     int own[] = {rules->surrogate, rules->version, rules->valid_from,
                  rules->valid_to,  rules->scd_id,  rules->updated_at};
     if (column == rules->valid_to && dk_version_is_open(rules, row))
@@ -86,44 +85,65 @@ static DkValue marked(DkDimensionReader *reader, const DkValue *row, const DkVal
         return row[column];
     g_autofree char *text = dk_value_to_string(&row[column]);
     g_autofree char *mark = g_strconcat("*", text ? text : "NULL", NULL);
-    return dk_string(dk_arena_copy(&reader->arena, mark, strlen(mark) + 1));
+    return dk_string(dk_arena_copy(arena, mark, strlen(mark) + 1));
+}
+
+typedef struct {
+    const DkHistoryRules *rules;
+    DkValue as_of; /* or NULL */
+    bool is_timeline;
+    DkIndexes columns;
+    DkDisplay display;
+} Showing;
+
+static bool holds_at(const DkHistoryRules *rules, const DkValue *row, int64_t time)
+{
+    return dk_version_start(rules, row) <= time && time < dk_version_end(rules, row) &&
+           !dk_version_is_marked(rules, row);
+}
+
+static bool show_member(void *context, DkVersion *versions, size_t count, DkArena *arena,
+                        GError **error)
+{
+    Showing *showing = context;
+    const DkIndexes *columns = &showing->columns;
+    DkValue *cells = dk_arena_alloc(arena, columns->count * sizeof *cells);
+    for (size_t place = 0; place < count; place++) {
+        const DkValue *row = versions[place].row;
+        if (showing->as_of.kind && !holds_at(showing->rules, row, showing->as_of.integer))
+            continue;
+        for (size_t i = 0; i < columns->count; i++)
+            cells[i] = showing->is_timeline
+                           ? marked(showing->rules, row, place ? versions[place - 1].row : NULL,
+                                    columns->items[i], arena)
+                           : row[columns->items[i]];
+        if (!dk_display_row(&showing->display, cells, columns->count, error))
+            return false;
+    }
+    return true;
 }
 
 static bool run(DkStep *step, GError **error)
 {
     g_auto(DkDimensionReader) reader = {0};
     g_autoptr(GString) where = g_string_new(NULL);
-    if (!open_dimension(step, &reader, where, error) ||
-        !dk_reader_read(&reader, step->db, where->len ? where->str : NULL, true, error))
-        return false;
-    const DkHistoryRules *rules = &reader.rules;
     const char *as_of = dk_option_text(step->options, "as-of");
-    bool is_timeline = !as_of && !dk_option_given(step->options, "output");
-    DkValue time = dk_null();
-    if (as_of && !dk_layout_read_time(step, reader.table, rules, "as-of", as_of, &time, error))
+    Showing showing = {&reader.rules,
+                       .is_timeline = !as_of && !dk_option_given(step->options, "output"),
+                       .display.step = step};
+    if (!open_dimension(step, &reader, where, error) ||
+        (as_of && !dk_layout_read_time(step, reader.table, &reader.rules, "as-of", as_of,
+                                       &showing.as_of, error)) ||
+        !dk_reader_read(&reader, step, where->len ? where->str : NULL, true, error))
         return false;
-    size_t count = dk_buffer_count(&reader.rows, DkValue *);
-    if (count == 0 && where->len > 0)
+    if (reader.row_count == 0 && where->len > 0)
         return dk_fail(error, "%s has no such member", step->table_name);
-    g_auto(DkDisplay) display = {.step = step};
-    g_auto(DkIndexes) shown = {0};
-    choose_columns(&reader, is_timeline, &shown, &display.columns);
-    DkValue *cells = dk_arena_alloc(&reader.arena, shown.count * sizeof *cells);
-    for (DkValue **row = dk_buffer_items(&reader.rows, DkValue *); count > 0; row++, count--) {
-        if (as_of &&
-            (dk_version_start(rules, *row) > time.integer ||
-             dk_version_end(rules, *row) <= time.integer || dk_version_is_marked(rules, *row)))
-            continue;
-        bool continues = row > dk_buffer_items(&reader.rows, DkValue *) &&
-                         dk_reader_member_size(&reader, row - 1, 2) == 2;
-        for (size_t i = 0; i < shown.count; i++)
-            cells[i] = is_timeline
-                           ? marked(&reader, *row, continues ? row[-1] : NULL, shown.items[i])
-                           : (*row)[shown.items[i]];
-        if (!dk_display_row(&display, cells, shown.count, error))
-            return false;
-    }
-    return dk_display_finish(&display, error);
+    choose_columns(&reader, showing.is_timeline, &showing.columns, &showing.display.columns);
+    bool done = dk_reader_walk(&reader, show_member, &showing, error) &&
+                dk_display_finish(&showing.display, error);
+    dk_indexes_clear(&showing.columns);
+    dk_display_clear(&showing.display);
+    return done;
 }
 
 const DkTool dk_history_tool = {

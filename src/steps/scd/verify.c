@@ -12,6 +12,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MENDED_AT_ONCE = 4 * 1024 * 1024 /* bytes */
+};
+
 static const DkOptionGroup own_options = {
     "Verifying",
     (const DkOption[]){
@@ -31,13 +35,20 @@ static const DkOptionGroup own_options = {
 typedef struct {
     DkStep *step;
     bool repairs;
+    int64_t faults;
+    int64_t remedies;
+    /* Of one attempt: */
     DkDimensionReader reader;
     DkDisplay display;
     GArray *findings; /* not yet shown */
-    DkBuffer mended;  /* DkValue * */
-    int64_t faults;
-    int64_t remedies;
+    DkBuffer mended;  /* DkValue *, not yet written */
+    DkArena arena;    /* those rows */
 } Verifier;
+
+static bool mends(const Verifier *verifier)
+{
+    return verifier->repairs && dk_step_writes(verifier->step);
+}
 
 static bool show_findings(Verifier *verifier, const char *member, GError **error)
 {
@@ -54,48 +65,75 @@ static bool show_findings(Verifier *verifier, const char *member, GError **error
     return true;
 }
 
-static bool check_members(Verifier *verifier, GError **error)
+static bool write_mended(Verifier *verifier, GError **error)
 {
     const DkDimensionReader *reader = &verifier->reader;
-    DkValue **rows = dk_buffer_items(&reader->rows, DkValue *);
-    g_auto(DkBuffer) scratch = {0};
-    for (size_t left = dk_buffer_count(&reader->rows, DkValue *), count; left > 0;
-         rows += count, left -= count) {
-        count = dk_reader_member_size(reader, rows, left);
-        DkVersion *versions = (void *)dk_buffer_reserve(&scratch, count * sizeof *versions);
-        for (size_t i = 0; i < count; i++)
-            versions[i] = (DkVersion){.row = rows[i]};
-        dk_audit_member(&reader->rules, versions, count, verifier->findings);
-        if (verifier->findings->len == 0)
-            continue;
-        for (size_t i = 0; i < count; i++) {
-            if (versions[i].touched)
-                *dk_buffer_push(&verifier->mended, DkValue *) = rows[i];
-            verifier->step->counts[DK_COUNT_UPDATED] += verifier->repairs && versions[i].touched;
-        }
-        g_autofree char *member = dk_reader_name(reader, *rows);
-        if (!show_findings(verifier, member, error))
-            return false;
+    const DkHistoryRules *rules = &reader->rules;
+    g_auto(DkIndexes) columns = {0};
+    int own[] = {rules->valid_to, rules->current, rules->version};
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
+        if (own[i] >= 0)
+            dk_indexes_add(&columns, own[i]);
     }
-    return true;
+    DkValue **rows = dk_buffer_items(&verifier->mended, DkValue *);
+    size_t count = dk_buffer_count(&verifier->mended, DkValue *);
+    for (size_t i = 0; rules->version >= 0 && i < count; i++)
+        dk_convert_stored(&reader->table->columns.columns[rules->version].type,
+                          rows[i] + rules->version, &verifier->arena);
+    bool done =
+        count == 0 || dk_db_write(verifier->step->db, &(DkShape){DK_UPDATE, reader->table, columns},
+                                  rows, count, error);
+    verifier->mended.length = 0;
+    dk_arena_reset(&verifier->arena);
+    return done;
+}
+
+static bool check_member(void *context, DkVersion *versions, size_t count,
+                         DkArena *arena G_GNUC_UNUSED, GError **error)
+{
+    Verifier *verifier = context;
+    const DkDimensionReader *reader = &verifier->reader;
+    dk_audit_member(&reader->rules, versions, count, verifier->findings);
+    if (verifier->findings->len == 0)
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        verifier->step->counts[DK_COUNT_UPDATED] += verifier->repairs && versions[i].touched;
+        if (mends(verifier) && versions[i].touched)
+            *dk_buffer_push(&verifier->mended, DkValue *) =
+                dk_row_copy(versions[i].row, reader->rules.width, &verifier->arena);
+    }
+    g_autofree char *member = dk_reader_name(reader, versions->row);
+    return show_findings(verifier, member, error) &&
+           (verifier->arena.size - verifier->arena.left < MENDED_AT_ONCE ||
+            write_mended(verifier, error));
+}
+
+/* A fault of surrogate keys in one table. */
+typedef struct {
+    Verifier *verifier;
+    const char *fault;
+    const char *table;
+    const char *column;
+} KeyFault;
+
+static bool report_key(void *context, DkValue *row, size_t width G_GNUC_UNUSED, GError **error)
+{
+    const KeyFault *found = context;
+    g_autofree char *value = dk_value_to_string(&row[0]);
+    g_autofree char *count = dk_value_to_string(&row[1]);
+    g_autofree char *key = g_strdup_printf("%s=%s", found->column, value ? value : "NULL");
+    dk_findings_add(found->verifier->findings, found->fault,
+                    g_strdup_printf("it is on %s row%s of %s", count,
+                                    dk_plural(dk_read_integer(count)), found->table),
+                    NULL);
+    return show_findings(found->verifier, key, error);
 }
 
 /* `sql` gives surrogate keys, each with a number of rows. */
-static bool report_keys(Verifier *verifier, const char *sql, const char *column, const char *fault,
-                        const char *where, GError **error)
+static bool report_keys(const char *sql, KeyFault fault, GError **error)
 {
-    g_autoptr(GPtrArray) rows = dk_db_rows(verifier->step->db, sql, error);
-    for (size_t i = 0; rows && i < rows->len; i++) {
-        char **row = dk_rows_at(rows, i);
-        g_autofree char *key = g_strdup_printf("%s=%s", column, *row[0] ? row[0] : "NULL");
-        dk_findings_add(verifier->findings, fault,
-                        g_strdup_printf("it is on %s row%s of %s", row[1],
-                                        dk_plural(dk_read_integer(row[1])), where),
-                        NULL);
-        if (!show_findings(verifier, key, error))
-            return false;
-    }
-    return rows != NULL;
+    return dk_db_query(fault.verifier->step->db,
+                       &(DkQuery){sql, .on_row = report_key, .context = &fault}, error);
 }
 
 static bool check_facts(Verifier *verifier, const char *item, const DkColumn *surrogate,
@@ -115,7 +153,7 @@ static bool check_facts(Verifier *verifier, const char *item, const DkColumn *su
                         "IS NULL AND f.%s IS NOT NULL GROUP BY f.%s ORDER BY 1",
                         column->sql, facts->sql, verifier->reader.table->sql, surrogate->sql,
                         column->sql, surrogate->sql, column->sql, column->sql);
-    return report_keys(verifier, sql, column->name, "orphan key", label, error);
+    return report_keys(sql, (KeyFault){verifier, "orphan key", label, column->name}, error);
 }
 
 static bool lacks_unknown(const Verifier *verifier)
@@ -136,7 +174,8 @@ static bool check_surrogates(Verifier *verifier, GError **error)
     g_autofree char *sql =
         g_strdup_printf("SELECT %s, COUNT(*) FROM %s GROUP BY %s HAVING COUNT(*) > 1 ORDER BY 1",
                         surrogate->sql, table->sql, surrogate->sql);
-    if (!report_keys(verifier, sql, surrogate->name, "duplicate surrogate key", table->label,
+    if (!report_keys(sql,
+                     (KeyFault){verifier, "duplicate surrogate key", table->label, surrogate->name},
                      error))
         return false;
     g_autofree char *unknown =
@@ -154,59 +193,56 @@ static bool check_surrogates(Verifier *verifier, GError **error)
     return true;
 }
 
-static bool mend(Verifier *verifier, GError **error)
+static bool add_unknown(const Verifier *verifier, GError **error)
+{
+    DkTarget target = {verifier->step, .table = verifier->reader.table};
+    verifier->step->counts[DK_COUNT_INSERTED]++;
+    return dk_unknown_member_ensure(&(DkDimension){&target, .rules = verifier->reader.rules},
+                                    error);
+}
+
+static bool check_table(Verifier *verifier, GError **error)
 {
     DkStep *step = verifier->step;
     DkDimensionReader *reader = &verifier->reader;
-    const DkHistoryRules *rules = &reader->rules;
-    g_auto(DkIndexes) columns = {0};
-    int own[] = {rules->valid_to, rules->current, rules->version};
-    for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
-        if (own[i] >= 0)
-            dk_indexes_add(&columns, own[i]);
-    }
-    size_t count = dk_buffer_count(&verifier->mended, DkValue *);
-    for (size_t i = 0; rules->version >= 0 && i < count; i++)
-        dk_convert_stored(&reader->table->columns.columns[rules->version].type,
-                          dk_buffer_items(&verifier->mended, DkValue *)[i] + rules->version,
-                          &reader->arena);
-    if (count > 0 && !dk_db_write(step->db, &(DkShape){DK_UPDATE, reader->table, columns},
-                                  dk_buffer_items(&verifier->mended, DkValue *), count, error))
-        return false;
-    step->counts[DK_COUNT_INSERTED] += lacks_unknown(verifier);
-    DkTarget target = {step, .table = reader->table};
-    return !lacks_unknown(verifier) ||
-           dk_unknown_member_ensure(&(DkDimension){&target, .rules = *rules}, error);
-}
-
-static bool verify(void *context, GError **error)
-{
-    static const char *const headings[] = {"key", "fault", "detail", "repair"};
-    Verifier *verifier = context;
-    DkStep *step = verifier->step;
-    bool writes = verifier->repairs && dk_step_writes(step);
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        dk_schema_add(&verifier->display.columns, headings[i], (DkType){0});
+    bool writes = mends(verifier);
     g_autoptr(DkTable) lock = writes ? dk_table_lock(step->db, step->table_name, error) : NULL;
     DkTable *table = writes && !lock ? NULL : dk_table_require(step->db, step->table_name, error);
-    if (!table || !dk_reader_open(&verifier->reader, step, table,
-                                  dk_option_list(step->options, "key"), error))
+    if (!table || !dk_reader_open(reader, step, table, dk_option_list(step->options, "key"), error))
         return false;
     if (step->run->mode == DK_RUN_CHECK)
         return true;
-    if (!dk_reader_read(&verifier->reader, step->db, NULL, false, error) ||
-        !check_members(verifier, error) || !check_surrogates(verifier, error))
+    if (!dk_reader_read(reader, step, NULL, false, error) ||
+        !dk_reader_walk(reader, check_member, verifier, error) || !write_mended(verifier, error) ||
+        !check_surrogates(verifier, error))
         return false;
-    step->counts[DK_COUNT_READ] = (int64_t)dk_buffer_count(&verifier->reader.rows, DkValue *);
+    step->counts[DK_COUNT_READ] = reader->row_count;
     return ((verifier->faults == 0 && !dk_option_given(step->options, "output")) ||
             dk_display_finish(&verifier->display, error)) &&
-           (!writes || mend(verifier, error));
+           (!writes || !lacks_unknown(verifier) || add_unknown(verifier, error));
+}
+
+/* It runs again after a conflict with another writer. */
+static bool verify(void *context, GError **error)
+{
+    Verifier *verifier = context;
+    g_autoptr(GArray) findings = dk_findings_new();
+    *verifier = (Verifier){verifier->step, verifier->repairs, .display.step = verifier->step,
+                           .findings = findings};
+    dk_schema_add_names(&verifier->display.columns,
+                        (const char *const[]){"key", "fault", "detail", "repair", NULL});
+    bool done = check_table(verifier, error);
+    dk_reader_clear(&verifier->reader);
+    dk_display_clear(&verifier->display);
+    dk_buffer_clear(&verifier->mended);
+    dk_arena_clear(&verifier->arena);
+    return done;
 }
 
 static bool conclude(const Verifier *verifier, GError **error)
 {
     const DkStep *step = verifier->step;
-    bool has_mended = verifier->repairs && dk_step_writes(step);
+    bool has_mended = mends(verifier);
     int64_t left = verifier->faults - (has_mended ? verifier->remedies : 0);
     if (has_mended && verifier->remedies > 0)
         dk_log(DK_LOG_NOTE, "%s: mended %s fault%s", step->table_name,
@@ -226,9 +262,7 @@ static bool conclude(const Verifier *verifier, GError **error)
 
 static bool run(DkStep *step, GError **error)
 {
-    g_autoptr(GArray) findings = dk_findings_new();
-    Verifier verifier = {step, dk_option_given(step->options, "repair"), .display.step = step,
-                         .findings = findings};
+    Verifier verifier = {step, .repairs = dk_option_given(step->options, "repair")};
     g_autoptr(GError) failure = NULL;
     step->db = dk_step_connect(step, "target",
                                step->run->job ? DK_ACCESS_CREATE : DK_ACCESS_EXISTING, &failure);
@@ -237,9 +271,6 @@ static bool run(DkStep *step, GError **error)
         conclude(&verifier, &failure);
     if (step->db && step->run->job && !verifier.repairs && dk_step_writes(step))
         dk_transaction_record(step, failure);
-    dk_reader_clear(&verifier.reader);
-    dk_display_clear(&verifier.display);
-    dk_buffer_clear(&verifier.mended);
     return !failure || dk_fail_with(error, &failure);
 }
 

@@ -171,3 +171,25 @@ def history_marks_changes_and_shows_any_time(w):
     past = w.run(*history, "--as-of", "2026-01-31", "--output", "-").splitlines()
     same([line.split(",")[1:3] for line in past], [["id", "city"], ["a", "Oslo"], ["b", "Oslo"]])
     w.run(*history, "--key", "id=z", exits=FAILED)
+
+
+@case("sqlite")
+def verify_and_history_agree_in_little_memory(w):
+    w.sql(
+        f"""create table d (d_sk integer primary key, id text, valid_from timestamp, valid_to timestamp);
+        with recursive n(i) as (select 0 union all select i + 1 from n where i < 29999)
+        insert into d select i, 'k' || (i * 7 % 10000), date('2026-01-03', -(i / 10000) || ' days'),
+            '{END}' from n"""
+    )
+    little = ("--memory", "1M", "--output", "out.csv")
+    counts(
+        w.tool("verify", "--table", "d", "--key", "id", "--no-unknown", "--repair", *little),
+        read=30000,
+        updated=20000,
+    )
+    verify(w, "--no-unknown")
+    w.run("history", "--target", w.db.url, "--table", "d", "--key", "id", *little)
+    same(
+        [row.split("|")[0] for row in w.csv("out.csv")[1:]],
+        w.rows("select d_sk from d where d_sk > 0 order by id, valid_from"),
+    )
