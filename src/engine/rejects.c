@@ -32,8 +32,7 @@ DkRejects *dk_rejects_new(DkStep *step)
     DkRejects *rejects = g_new0(DkRejects, 1);
     rejects->step = step;
     rejects->records = dk_store_new("the rejected rows", dk_run_store_memory(step->run) / 4);
-    for (const char *const *name = dk_reject_columns; *name; name++)
-        dk_schema_add(&rejects->records->schema, *name, (DkType){0});
+    dk_schema_add_names(&rejects->records->schema, dk_reject_columns);
     return rejects;
 }
 

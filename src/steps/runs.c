@@ -94,10 +94,9 @@ static bool show_step(DkDisplay *display, const DkValue *step, GError **error)
 
 static bool run(DkStep *step, GError **error)
 {
-    static const char *const headings[] = {"run_id", "step", "status", "started", "seconds"};
+    static const char *const headings[] = {"run_id", "step", "status", "started", "seconds", NULL};
     g_auto(DkDisplay) display = {.step = step};
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        dk_schema_add(&display.columns, headings[i], (DkType){0});
+    dk_schema_add_names(&display.columns, headings);
     for (size_t i = 0; i < SHOWN_COUNTS; i++)
         dk_schema_add(&display.columns, dk_count_names[i], (DkType){0});
     dk_schema_add(&display.columns, "message", (DkType){0});

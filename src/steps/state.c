@@ -17,10 +17,9 @@ static const DkOptionGroup own_options = {
 
 static bool show(DkStep *step, const DkState *state, GError **error)
 {
-    static const char *const headings[] = {"name", "scope", "value"};
+    static const char *const headings[] = {"name", "scope", "value", NULL};
     g_auto(DkDisplay) display = {.step = step};
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        dk_schema_add(&display.columns, headings[i], (DkType){0});
+    dk_schema_add_names(&display.columns, headings);
     for (size_t i = 0; i < state->entries->len; i++) {
         const DkStateEntry *entry = &g_array_index(state->entries, DkStateEntry, i);
         DkValue row[] = {dk_string(entry->name), dk_string(entry->scope), dk_string(entry->value)};

@@ -6,16 +6,14 @@
 
 static void append_row(GString *out, const DkOffer *column, const DkOffer *before, DkValue example)
 {
-    static const char *const kinds[DK_TEXT + 1] = {
-        [DK_INTEGER] = "integer", [DK_BOOLEAN] = "boolean", [DK_DATE] = "date", [DK_TEXT] = "text"};
     if (!before || !g_str_equal(before->group, column->group)) {
         g_string_append_printf(
             out, "\n### %s\n\n| Column | Type | Example | Holds |\n|---|---|---|---|\n",
             column->group);
     }
     g_autofree char *text = dk_value_to_string(&example);
-    g_string_append_printf(out, "| `%s` | %s | %s | %s |\n", column->name, kinds[column->kind],
-                           text ? text : "NULL", column->help);
+    g_string_append_printf(out, "| `%s` | %s | %s | %s |\n", column->name,
+                           dk_kind_name(column->kind), text ? text : "NULL", column->help);
 }
 
 static bool append_dates(GString *out, DkArena *arena, GError **error)

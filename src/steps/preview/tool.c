@@ -43,16 +43,6 @@ static bool print_heading(const DkFindings *findings, GError **error)
     return print(g_string_append(safe, "\n\n")->str, error);
 }
 
-static const char *kind_name(DkKind kind)
-{
-    static const char *const names[] = {
-        [DK_INTEGER] = "integer",     [DK_BOOLEAN] = "boolean", [DK_DATE] = "date",
-        [DK_TIMESTAMP] = "timestamp", [DK_FLOAT] = "float",     [DK_TEXT] = "text",
-        [DK_DECIMAL] = "decimal",     [DK_BINARY] = "binary",   [DK_UUID] = "uuid",
-        [DK_OTHER] = "other"};
-    return names[kind];
-}
-
 static const char *written_as(const DkField *field, const DkColumnFindings *column)
 {
     if (column->open_kind)
@@ -64,20 +54,19 @@ static const char *written_as(const DkField *field, const DkColumnFindings *colu
 
 static bool print_columns(const DkFindings *findings, GError **error)
 {
-    static const char *const headings[] = {"column", "type", "empty", "written as"};
+    static const char *const headings[] = {"column", "type", "empty", "written as", NULL};
     g_auto(DkSchema) schema = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        dk_schema_add(&schema, headings[i], (DkType){0});
+    dk_schema_add_names(&schema, headings);
     g_autoptr(DkGrid) grid = dk_grid_new(&schema, error);
     for (size_t i = 0; grid && i < findings->feed->field_count; i++) {
         const DkField *field = &findings->feed->fields[i];
         const DkColumnFindings *column = &findings->by_field[i];
         if (field->slot < 0)
             continue;
-        DkValue row[] = {
-            dk_string(field->name),
-            dk_string(kind_name(column->open_kind ? column->open_kind : field->destination.kind)),
-            dk_integer(column->nulls), dk_string(written_as(field, column))};
+        DkValue row[] = {dk_string(field->name),
+                         dk_string(dk_kind_name(column->open_kind ? column->open_kind
+                                                                  : field->destination.kind)),
+                         dk_integer(column->nulls), dk_string(written_as(field, column))};
         if (!dk_grid_row(grid, row, error))
             return false;
     }
