@@ -94,3 +94,12 @@ WHERE high - 50000 > low AND low >= 0
 -- name: estimate_rows
 -- This reads only the pages of the smallest index.
 SELECT count(*) FROM {table}
+
+-- name: stops_cleanly
+-- Whether INSERT OR FAIL covers every way in which the table refuses a row, and leaves it in order.
+-- It does not cover foreign keys or STRICT types, and would not record an AUTOINCREMENT.
+SELECT t.type = 'table' AND NOT t.strict AND m.sql NOT LIKE '%autoincrement%'
+  AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_list(t.name, 'main'))
+  AND NOT EXISTS (SELECT 1 FROM sqlite_temp_master WHERE type = 'trigger')
+FROM pragma_table_list t JOIN sqlite_master m ON m.name = t.name AND m.type = 'table'
+WHERE t.schema = 'main' AND t.name = {'name'}

@@ -103,6 +103,28 @@ bool dk_db_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t co
                    shape->table->label, affected, count);
 }
 
+bool dk_db_stops_cleanly(DkDb *db, const DkTable *table, bool *stops, GError **error)
+{
+    *stops = false;
+    if (!db->driver->insert_until_refused || table->has_triggers)
+        return true;
+    g_autofree char *question =
+        dk_sql_section(db->dialect, "stops_cleanly", "name", table->name, NULL);
+    int64_t answer = 0;
+    bool done = dk_db_integer(db, question, &answer, error);
+    *stops = answer != 0;
+    return done;
+}
+
+bool dk_db_insert_until_refused(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
+                                size_t *taken, GError **error)
+{
+    *taken = 0;
+    g_clear_pointer(&db->refused_column, g_free);
+    return may_start("a write", error) &&
+           db->driver->insert_until_refused(db, shape, rows, count, taken, error);
+}
+
 static bool execute_all(DkDb *db, const GArray *statements, GError **error)
 {
     for (size_t i = 0; i < statements->len; i++) {

@@ -31,6 +31,12 @@ bool dk_db_scan(DkDb *db, const DkScan *scan, GError **error);
 bool dk_db_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                  GError **error);
 
+/* Whether the next may be used on the table. It inserts rows without a savepoint, up to one that is
+ * refused, and counts those that stay. */
+bool dk_db_stops_cleanly(DkDb *db, const DkTable *table, bool *stops, GError **error);
+bool dk_db_insert_until_refused(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
+                                size_t *taken, GError **error);
+
 /* Runs each statement of a script, which may be NULL. */
 bool dk_db_execute(DkDb *db, const char *script, GError **error);
 

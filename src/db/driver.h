@@ -97,6 +97,10 @@ typedef struct {
     bool (*scan)(DkDb *db, const DkScan *scan, GError **error);
     bool (*write)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                   int64_t *affected, GError **error);
+    /* An insert that needs no savepoint: it stops at a row that is refused, and those before stay.
+     * It is for tables that the section `stops_cleanly` vouches for. Optional. */
+    bool (*insert_until_refused)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
+                                 size_t *taken, GError **error);
     /* Lists the rows that such a write is likely to have refused, with one of the error codes that
      * `refusals` has a bit for. Optional. */
     bool (*screen)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,

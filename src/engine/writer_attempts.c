@@ -105,6 +105,12 @@ static bool handle_refusal(DkWriter *writer, const Member *member, const GError 
            dk_rejects_check(step, rejected, target->feed->row_count, error);
 }
 
+static void count_applied(Span span)
+{
+    for (size_t i = 0; i < span.count; i++)
+        span.writer->target->step->counts[span.members[i].outcome] += !span.members[i].refused;
+}
+
 /* Applies the members, halving where the database refuses. */
 static bool apply(Span span, GError **error)
 {
@@ -113,8 +119,7 @@ static bool apply(Span span, GError **error)
     int64_t diverted = step->db->rows_diverted;
     if (dk_step_writes(step) ? dk_db_attempt(step->db, write_span, &span, &refusal)
                              : write_span(&span, &refusal)) {
-        for (size_t i = 0; i < span.count; i++)
-            step->counts[span.members[i].outcome] += !span.members[i].refused;
+        count_applied(span);
         return true;
     }
     step->db->rows_diverted = diverted;
@@ -209,14 +214,56 @@ static bool apply_screened(DkWriter *writer, Member *members, size_t count, GErr
     return true;
 }
 
+/* The shape of the span's edits, where each member is one insert of that shape; or NULL. */
+static const DkShape *only_insert(Span span)
+{
+    const Edit *edits = span.writer->edits;
+    const DkShape *shape = NULL;
+    for (const Member *member = span.members; member < span.members + span.count; member++) {
+        if (member->edit_count != 1 || (shape && edits[member->first_edit].shape != shape))
+            return NULL;
+        shape = edits[member->first_edit].shape;
+    }
+    return shape && shape->kind == DK_INSERT ? shape : NULL;
+}
+
+/* No savepoint copies the pages that the rows touch, and a refusal undoes nothing. */
+static bool insert_around_refusals(Span span, const DkShape *shape, GError **error)
+{
+    DkWriter *writer = span.writer;
+    gather_rows(&span, shape, NULL);
+    DkValue *const *rows = dk_buffer_items(&writer->rows, DkValue *);
+    for (size_t next = 0; next < span.count; next++) {
+        g_autoptr(GError) refusal = NULL;
+        size_t taken;
+        bool done = dk_db_insert_until_refused(writer->target->step->db, shape, rows + next,
+                                               span.count - next, &taken, &refusal);
+        if (!done && !dk_error_is_about_a_row(refusal))
+            return dk_fail_with(error, &refusal);
+        count_applied((Span){writer, span.members + next, taken});
+        next += taken;
+        if (!done && !handle_refusal(writer, span.members + next, refusal, error))
+            return false;
+    }
+    return true;
+}
+
 bool dk_writer_flush_handed(DkWriter *writer, DkBuffer *handed, const DkBuffer *edits,
                             GError **error)
 {
     Member *members = dk_buffer_items(handed, Member);
     size_t count = dk_buffer_count(handed, Member);
     writer->edits = dk_buffer_items(edits, Edit);
-    bool screens = writer->target->step->db->driver->screen && !writer->cannot_screen &&
-                   count > 1 && (writer->screens || writer->recent_refusals > 2);
-    return screens ? apply_screened(writer, members, count, error)
-                   : apply_in_parts((Span){writer, members, count}, error);
+    Span span = {writer, members, count};
+    DkStep *step = writer->target->step;
+    const DkShape *insert = dk_step_writes(step) ? only_insert(span) : NULL;
+    if (insert && !writer->knows_stopping &&
+        !dk_db_stops_cleanly(step->db, insert->table, &writer->stops_cleanly, error))
+        return false;
+    writer->knows_stopping |= insert != NULL;
+    if (insert && writer->stops_cleanly)
+        return insert_around_refusals(span, insert, error);
+    bool screens = step->db->driver->screen && !writer->cannot_screen && count > 1 &&
+                   (writer->screens || writer->recent_refusals > 2);
+    return screens ? apply_screened(writer, members, count, error) : apply_in_parts(span, error);
 }

@@ -37,5 +37,7 @@ struct DkWriter {
     double recent_refusals;
     bool screens; /* the database is asked first which rows it would refuse */
     bool cannot_screen;
+    bool knows_stopping; /* the next has been asked */
+    bool stops_cleanly;
     unsigned refusal_codes; /* a bit for each that has come */
 };

@@ -187,6 +187,7 @@ DkDb *dk_sqlite_connect(const DkAddress *address, GError **error)
         .query = dk_sqlite_query,
         .scan = dk_sqlite_scan,
         .write = dk_sqlite_write,
+        .insert_until_refused = dk_sqlite_insert_until_refused,
         .end_transaction = end_transaction,
         .in_transaction = in_transaction,
         .is_connected = is_connected,

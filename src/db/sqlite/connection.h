@@ -62,3 +62,5 @@ bool dk_sqlite_query(DkDb *db, DkQuery *query, GError **error);
 bool dk_sqlite_scan(DkDb *db, const DkScan *scan, GError **error);
 bool dk_sqlite_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                      int64_t *affected, GError **error);
+bool dk_sqlite_insert_until_refused(DkDb *db, const DkShape *shape, DkValue *const *rows,
+                                    size_t count, size_t *taken, GError **error);

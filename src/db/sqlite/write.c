@@ -5,11 +5,9 @@ enum {
     ROWS_OF_A_LARGE_TRANSACTION = 4000,
 };
 
-static char *statement_for(DkSqlite *sqlite, const DkShape *shape)
+static char *statement_for(DkSqlite *sqlite, const DkShape *shape, const char *policy)
 {
     const DkTable *table = shape->table;
-    /* The table's own ON CONFLICT would drop or replace rows in silence. */
-    const char *policy = table->needs_care ? " OR ABORT" : "";
     GString *sql = g_string_new(NULL);
     if (shape->kind == DK_INSERT) {
         g_string_printf(sql, "INSERT%s INTO %s (", policy, table->sql);
@@ -48,28 +46,59 @@ static int take_cache_misses(DkSqlite *sqlite)
     return misses;
 }
 
+static sqlite3_stmt *start_writing(DkSqlite *sqlite, const DkShape *shape, const char *policy,
+                                   size_t count, GError **error)
+{
+    sqlite->rows_written += count;
+    if (sqlite->rows_written >= ROWS_OF_A_LARGE_TRANSACTION)
+        dk_sqlite_start_flushing(sqlite);
+    g_autofree char *sql = statement_for(sqlite, shape, policy);
+    return dk_sqlite_prepare(sqlite, sql, error);
+}
+
+static bool insert(DkSqlite *sqlite, sqlite3_stmt *statement, DkSqliteRows rows, int64_t *affected,
+                   GError **error)
+{
+    take_cache_misses(sqlite);
+    sqlite->offered = rows;
+    bool done = run(sqlite, statement, affected, error);
+    sqlite->offered = (DkSqliteRows){0};
+    /* Rows in key order never come back to a page, and do best with a small cache. */
+    if (take_cache_misses(sqlite) > MISSES_OF_AN_APPEND)
+        dk_sqlite_enlarge_cache(sqlite);
+    return done;
+}
+
+bool dk_sqlite_insert_until_refused(DkDb *db, const DkShape *shape, DkValue *const *rows,
+                                    size_t count, size_t *taken, GError **error)
+{
+    DkSqlite *sqlite = (DkSqlite *)db;
+    sqlite3_stmt *statement = start_writing(sqlite, shape, " OR FAIL", count, error);
+    g_autoptr(GError) cause = NULL;
+    int64_t affected = 0;
+    if (!statement)
+        return false;
+    insert(sqlite, statement, (DkSqliteRows){rows, count, shape->columns.items}, &affected, &cause);
+    *taken = (size_t)affected;
+    /* FAIL is for constraints. After a value that SQLite cannot hold, it is unknown what stayed. */
+    if (cause && cause->code == DK_ERROR_ROW_VALUE)
+        cause->code = DK_ERROR_FAILED;
+    return !cause || dk_fail_with(error, &cause);
+}
+
 bool dk_sqlite_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                      int64_t *affected, GError **error)
 {
     DkSqlite *sqlite = (DkSqlite *)db;
     const DkTable *table = shape->table;
-    g_autofree char *sql = statement_for(sqlite, shape);
-    sqlite3_stmt *statement = dk_sqlite_prepare(sqlite, sql, error);
+    /* The table's own ON CONFLICT would drop or replace rows in silence. */
+    sqlite3_stmt *statement =
+        start_writing(sqlite, shape, table->needs_care ? " OR ABORT" : "", count, error);
     if (!statement)
         return false;
-    sqlite->rows_written += count;
-    if (sqlite->rows_written >= ROWS_OF_A_LARGE_TRANSACTION)
-        dk_sqlite_start_flushing(sqlite);
-    if (shape->kind == DK_INSERT) {
-        take_cache_misses(sqlite);
-        sqlite->offered = (DkSqliteRows){rows, count, shape->columns.items};
-        bool done = run(sqlite, statement, affected, error);
-        sqlite->offered = (DkSqliteRows){0};
-        /* Rows in key order never come back to a page, and do best with a small cache. */
-        if (take_cache_misses(sqlite) > MISSES_OF_AN_APPEND)
-            dk_sqlite_enlarge_cache(sqlite);
-        return done;
-    }
+    if (shape->kind == DK_INSERT)
+        return insert(sqlite, statement, (DkSqliteRows){rows, count, shape->columns.items},
+                      affected, error);
     dk_sqlite_enlarge_cache(sqlite);
     for (DkValue *const *row = rows; row < rows + count; row++) {
         int index = 1;

@@ -159,6 +159,29 @@ def scattered_refusals_reject_just_their_rows(w):
     same(w.rows("select count(*), sum(id) from t where n = 1"), [f"{len(good)}|{sum(good)}"])
 
 
+@case("sqlite")
+def rows_around_a_refused_one_stay_once(w):
+    """With and without the kinds of table in which an insert can stop at the refused row."""
+    rows = [f"k{i * 7919 % 5000},{i}" for i in range(5000)]
+    bad = {0: "first,-1", 1: "second,-1", 2047: "null,", 2048: rows[5], 4999: "last,-1"}
+    source = lines("id,n", (bad.get(i, row) for i, row in enumerate(rows)))
+    good = [i for i in range(5000) if i not in bad]
+    for key, options in (
+        ("id text primary key", ""),
+        ("id text primary key on conflict replace", "without rowid"),
+        ("id text unique on conflict rollback", ""),
+        ("id text primary key", "strict"),
+        ("sk integer primary key autoincrement, id text unique", ""),
+    ):
+        w.sql("drop table if exists dimkit_errors; drop table if exists t")
+        w.sql(f"create table t ({key}, n integer not null check (abs(n) = n)) {options}")
+        counts(w.load(source, "append", exits=REJECTS), inserted=len(good), rejected=len(bad))
+        same(w.errors(), [f"{i + 2}|constraint" for i in bad])
+        same(w.rows("select count(*), sum(n) from t"), [f"{len(good)}|{sum(good)}"])
+        same(w.rows("pragma integrity_check"), ["ok"])
+    same(w.rows("select seq >= max(sk) from sqlite_sequence, t"), ["1"])
+
+
 @case("postgresql")
 def stored_values_compare_equal_at_their_extremes(w):
     w.sql(
