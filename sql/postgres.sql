@@ -180,6 +180,15 @@ OFFSET 0
 -- The default collation gives way to that of the column that this is compared with.
 (CAST({value} AS text) COLLATE "default")
 
+-- name: other_as_text
+-- As a query shows it. A cast would give an inet its netmask.
+(CASE WHEN num_nulls({value}) = 0 THEN concat({value}) END COLLATE "default")
+
+-- name: before_rounding
+-- A cast rounds a half away from the year 2000, and the last moment of 9999 into the next year.
+CASE WHEN {value} < '2000-01-01' THEN {value} + INTERVAL '1 microsecond'
+  WHEN {value} > {last} AND {value} < '10000-01-01' THEN {last} ELSE {value} END
+
 -- name: exact_text
 (CAST({value} AS text) COLLATE "C")
 

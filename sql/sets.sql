@@ -14,6 +14,7 @@
 --
 -- same_database      a text that is equal for two connections to one database
 -- has_lax_text       1 where some collation takes different texts for equal
+-- other_as_text, before_rounding     where a cast would differ from the row engine
 -- before_sets        settings for the step's transaction
 -- create_work_table, after_work_table, drop_work_table, old_work_tables
 -- merge, merge_*     one statement for all edits, in place of apply_*
@@ -149,7 +150,7 @@ FROM (
   FROM ({source}) s GROUP BY {keys}) s
 
 -- name: tally
-SELECT dk_verdict, count(*), sum(dk_stored), min(dk_keyed), max(dk_spared),
+SELECT dk_verdict, count(*), sum(dk_stored), min(dk_keyed),
   count(CASE WHEN {null_key} THEN 1 END){sums}
 FROM {work} s GROUP BY dk_verdict
 

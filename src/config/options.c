@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "db/db.h"
 
 #include <string.h>
 
@@ -178,7 +179,10 @@ bool dk_options_add(DkOptions *options, const DkOption *option, const char *valu
 {
     g_autofree char *path =
         option->form == DK_OPTION_PATH && *value ? dk_path_resolve(options->folder, value) : NULL;
-    if (add_values(options, option, path ? path : value, is_item, line, error))
+    /* A message about that file would show the password. */
+    if (path && dk_url_is_connection(value))
+        dk_usage(error, "it takes a file, not a connection");
+    else if (add_values(options, option, path ? path : value, is_item, line, error))
         return true;
     dk_fail_within(error, "%s%s: ", options->file ? "" : "--", option->name);
     return locate_line(options, line, error);

@@ -26,8 +26,7 @@ static bool receive(void *context, DkValue *row, size_t width, GError **error G_
     return true;
 }
 
-/* An explicit cast to a limited length would cut the value, where storing it is refused. */
-static const char *cast_for(const DkType *type)
+const char *dk_native_values_cast(const DkType *type)
 {
     bool is_limited = type->native && (g_str_has_prefix(type->declared, "char") ||
                                        g_str_has_prefix(type->declared, "bit"));
@@ -44,12 +43,12 @@ static bool send(void *context, GError **error)
         dk_sql_literal(trip->db->dialect, list, &trip->values[i]);
         g_string_append_printf(rows, "%s(%zu, %s)", i ? ", " : "", i, list->str + start);
     }
-    if (!dk_db_run(trip->db, error, "before_canonical", "type", cast_for(trip->type), "rows",
-                   rows->str, NULL))
+    if (!dk_db_run(trip->db, error, "before_canonical", "type", dk_native_values_cast(trip->type),
+                   "rows", rows->str, NULL))
         return false;
     g_autofree char *sql =
-        dk_sql_section(trip->db->dialect, "canonical", "type", cast_for(trip->type), "values",
-                       list->str, "rows", rows->str, NULL);
+        dk_sql_section(trip->db->dialect, "canonical", "type", dk_native_values_cast(trip->type),
+                       "values", list->str, "rows", rows->str, NULL);
     return dk_db_query(trip->db, &(DkQuery){sql, .on_row = receive, .context = trip}, error);
 }
 

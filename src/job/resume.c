@@ -82,13 +82,28 @@ static int compare_records(const void *one, const void *other)
     return strcmp((*(char **const *)one)[RUN_ID], (*(char **const *)other)[RUN_ID]);
 }
 
+static bool is_success(char *const *record)
+{
+    return g_str_equal(record[STATUS], "done") || g_str_equal(record[STATUS], "rejects");
+}
+
+static bool has_failure(const GPtrArray *records, const char *run_id)
+{
+    for (guint i = 0; i < records->len; i++) {
+        char **record = dk_rows_at(records, i);
+        if (g_str_equal(record[RUN_ID], run_id) && !is_success(record))
+            return true;
+    }
+    return false;
+}
+
 /* Takes one record of the step's success off the list, since names may repeat. */
 static bool take_success(GPtrArray *records, const char *run_id, const char *step)
 {
     for (guint i = 0; i < records->len; i++) {
         char **record = dk_rows_at(records, i);
         if (g_str_equal(first_run_of(record), run_id) && g_str_equal(record[STEP], step) &&
-            (g_str_equal(record[STATUS], "done") || g_str_equal(record[STATUS], "rejects"))) {
+            is_success(record)) {
             g_ptr_array_remove_index_fast(records, i);
             return true;
         }
@@ -106,21 +121,29 @@ bool dk_resume(DkRun *run, DkJobItem *job, DkResumption *resumption, GError **er
     char **latest = records->len ? dk_rows_at(records, records->len - 1) : NULL;
     g_autofree char *run_id = g_strdup(latest ? first_run_of(latest) : "");
     g_autofree char *at = latest && *latest[RUN_AT] ? g_strdup(latest[RUN_AT]) : NULL;
-    size_t next = 0;
-    for (; next < steps->len; next++) {
-        const DkJobItem *step = steps->pdata[next];
-        if (!step->skipped && !take_success(records, run_id, step->name))
-            break;
+    bool has_failed = latest && has_failure(records, latest[RUN_ID]);
+    g_autoptr(GPtrArray) committed = g_ptr_array_new();
+    const DkJobItem *next = NULL;
+    bool reached_end = false;
+    /* The job may have gained steps since, so those that committed need not be its first. */
+    for (size_t i = 0; i < steps->len; i++) {
+        DkJobItem *step = steps->pdata[i];
+        if (step->skipped)
+            continue;
+        reached_end = take_success(records, run_id, step->name);
+        if (reached_end)
+            g_ptr_array_add(committed, step);
+        else if (!next)
+            next = step;
     }
-    if (!latest || next == steps->len) {
+    if (!latest || !next || (reached_end && !has_failed)) {
         dk_log(DK_LOG_NOTE,
                "no unfinished run of this job is on record, so it starts from its first step");
         return true;
     }
-    for (size_t i = 0; i < next; i++)
-        ((DkJobItem *)steps->pdata[i])->skipped = true;
-    dk_log(DK_LOG_NOTE, "resuming run %s at step %s", run_id,
-           ((DkJobItem *)steps->pdata[next])->name);
+    for (size_t i = 0; i < committed->len; i++)
+        ((DkJobItem *)committed->pdata[i])->skipped = true;
+    dk_log(DK_LOG_NOTE, "resuming run %s at step %s", run_id, next->name);
     *resumption = (DkResumption){g_steal_pointer(&run_id), g_steal_pointer(&at)};
     return true;
 }

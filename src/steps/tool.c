@@ -64,5 +64,6 @@ bool dk_tool_validate(const DkTool *tool, const DkOptions *options,
         return dk_options_locate(options, "target", error);
     }
     return check_output(options, "output", configuration, error) &&
+           check_output(options, "export", configuration, error) &&
            check_output(options, "error-file", configuration, error);
 }

@@ -34,6 +34,13 @@ extern const DkOptionGroup dk_configuration_options;
 /* The job file that an operand names: a file, a folder, or NULL for the working folder. */
 char *dk_job_path(const char *operand);
 
+/* The configuration for that job: --config, or else the one beside it. */
+DkConfiguration *dk_job_configuration(const DkOptions *options, const char *path, GError **error);
+
+/* The job, with the values of --set and the steps of --only. */
+DkJobItem *dk_job_open(const DkOptions *options, const char *path,
+                       const DkConfiguration *configuration, GError **error);
+
 /* Runs one tool as a job of one step, and takes over `options`. */
 DkExit dk_run_tool(const DkTool *tool, DkOptions *options, GError **error);
 

@@ -66,6 +66,11 @@ static DkExit run_command(const DkCommand *command, char *const *words, bool wan
     if (!dk_arguments_read(words, options, &operands, error))
         return DK_EXIT_USAGE;
     const char *surplus = operands[0] && command->operand ? operands[1] : operands[0];
+    if (command->run && operands[0] && dk_url_is_connection(operands[0])) {
+        dk_usage(error, "%s takes no connection; those are in a job's configuration",
+                 command->name);
+        return DK_EXIT_USAGE;
+    }
     if (surplus) {
         dk_usage(error,
                  "\"%s\" belongs to no option; a list is written with commas, and a value with "

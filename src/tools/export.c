@@ -30,16 +30,12 @@ static DkExit describe_job(const DkOptions *options, const char *path, GString *
         &dk_sqlserver_dialect, &dk_oracle_dialect,   &dk_trino_dialect,   &dk_ansi_dialect};
     static bool (*const writers[])(const DkModel *, GString *,
                                    GError **) = {dk_export_ddl, dk_export_dbt, dk_export_mondrian};
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GHashTable) parameters = dk_job_parameters(options);
-    g_autoptr(DkConfiguration) configuration =
-        dk_configuration_read(dk_option_text(options, "config"), folder, parameters, error);
+    g_autoptr(DkConfiguration) configuration = dk_job_configuration(options, path, error);
     if (!configuration)
         return DK_EXIT_USAGE;
     dk_configuration_assume(configuration, "warehouse");
-    g_autoptr(DkJobItem) job = dk_job_read(path, configuration, parameters, error);
-    const char *const *only = dk_option_list(options, "only");
-    if (!job || (only && !dk_job_select(job, only, error)))
+    g_autoptr(DkJobItem) job = dk_job_open(options, path, configuration, error);
+    if (!job)
         return DK_EXIT_USAGE;
     dk_log_set_quiet(true);
     g_autoptr(GPtrArray) tables = dk_model_tables(job, configuration, error);

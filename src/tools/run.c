@@ -132,15 +132,28 @@ char *dk_job_path(const char *operand)
     return is_file ? g_strdup(operand) : dk_path_resolve(operand, "dimkit.yml");
 }
 
+DkConfiguration *dk_job_configuration(const DkOptions *options, const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GHashTable) parameters = dk_job_parameters(options);
+    return dk_configuration_read(dk_option_text(options, "config"), folder, parameters, error);
+}
+
+DkJobItem *dk_job_open(const DkOptions *options, const char *path,
+                       const DkConfiguration *configuration, GError **error)
+{
+    g_autoptr(GHashTable) parameters = dk_job_parameters(options);
+    g_autoptr(DkJobItem) job = dk_job_read(path, configuration, parameters, error);
+    const char *const *only = dk_option_list(options, "only");
+    return job && (!only || dk_job_select(job, only, error)) ? g_steal_pointer(&job) : NULL;
+}
+
 static DkExit run_file(DkRunMode mode, const DkOptions *options, const char *operand,
                        GError **error)
 {
     DkRun run = {.started = g_get_real_time(), .mode = mode};
     g_autofree char *path = dk_job_path(operand);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GHashTable) parameters = dk_job_parameters(options);
-    g_autoptr(DkConfiguration) configuration =
-        dk_configuration_read(dk_option_text(options, "config"), folder, parameters, error);
+    g_autoptr(DkConfiguration) configuration = dk_job_configuration(options, path, error);
     if (!configuration)
         return DK_EXIT_USAGE;
     run.configuration = configuration;
@@ -154,9 +167,8 @@ static DkExit run_file(DkRunMode mode, const DkOptions *options, const char *ope
                  "there is no dimkit.yml here; name a job file, or start one with dimkit init");
         return DK_EXIT_USAGE;
     }
-    g_autoptr(DkJobItem) job = dk_job_read(path, configuration, parameters, error);
-    const char *const *only = dk_option_list(options, "only");
-    if (!job || (only && !dk_job_select(job, only, error)))
+    g_autoptr(DkJobItem) job = dk_job_open(options, path, configuration, error);
+    if (!job)
         return DK_EXIT_USAGE;
     return execute(&run, options, job, error);
 }

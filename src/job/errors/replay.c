@@ -10,7 +10,7 @@
 
 typedef struct {
     DkStep *step;
-    const DkErrorSelection *selection;
+    DkErrorSelection *selection;
     const DkSheet *sheet; /* or NULL */
     bool overwrites;
     GPtrArray *past;
@@ -143,7 +143,8 @@ static DkSource *open_lot(DkReplay *replay, const DkTarget *target, GError **err
 {
     Lot *lot = (Lot *)replay;
     const Replayer *replayer = lot->replayer;
-    DkDb *db = target->step->db;
+    /* The step has connected again if the server closed the connection meanwhile. */
+    DkDb *db = replayer->step->db = replayer->selection->db = target->step->db;
     g_autoptr(GPtrArray) past = dk_past_read_since(db, lot->origin->ended, error);
     const DkPastStep *origin = past ? dk_standing_origin(past, lot->sample->pdata[0]) : NULL;
     DkJudgement judgement = {.standing = DK_STANDING_BLOCKED};
@@ -154,7 +155,7 @@ static DkSource *open_lot(DkReplay *replay, const DkTarget *target, GError **err
         return NULL;
     if (!target->table->exists)
         dk_fail(error, "%s is gone; run its step again", target->table->label);
-    else if (db != replayer->selection->db || !may_load(replayer, judgement.standing))
+    else if (!may_load(replayer, judgement.standing))
         dk_fail(error, "another run came between; try again");
     if (*error)
         return NULL;
@@ -311,7 +312,7 @@ static bool replay_lots(Replayer *replayer, GError **error)
     return !failure || dk_fail_with(error, &failure);
 }
 
-bool dk_errors_replay(DkStep *step, const DkErrorSelection *selection, GError **error)
+bool dk_errors_replay(DkStep *step, DkErrorSelection *selection, GError **error)
 {
     const char *path = dk_option_text(step->options, "corrected");
     g_auto(DkSheet) sheet = {0};

@@ -4,4 +4,4 @@
 #include "job/errors/rows.h"
 
 /* Rows that stay open are counted as rejected. */
-bool dk_errors_replay(DkStep *step, const DkErrorSelection *selection, GError **error);
+bool dk_errors_replay(DkStep *step, DkErrorSelection *selection, GError **error);

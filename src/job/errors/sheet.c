@@ -11,9 +11,11 @@
 
 static const char *const notes[] = {"_id", "_place", "_problem", NULL};
 
-bool dk_sheet_is_note(const char *column)
+/* The end of a heading whose name alone would be taken for another column's. */
+static const char *find_tag(const char *heading)
 {
-    return dk_names_contain(notes, column);
+    const char *tag = g_strrstr(heading, " (column ");
+    return tag && g_regex_match_simple("^ \\(column [0-9]+\\)$", tag, G_REGEX_RAW, 0) ? tag : NULL;
 }
 
 static void add_column(DkSchema *columns, const char *name)
@@ -142,6 +144,16 @@ static bool write_row(Export *export, const DkErrorRow *row, DkCsvWriter *csv, G
     return done;
 }
 
+/* A source may have its own _id, and two nights' files may spell one name differently. */
+static void add_heading(Export *export, DkSchema *header, const char *name)
+{
+    const char *shown = *name ? protect(export, name).text : name;
+    bool is_taken =
+        dk_names_contain(notes, name) || dk_schema_find(header, shown) >= 0 || find_tag(name);
+    g_autofree char *tagged = g_strdup_printf("%s (column %zu)", shown, header->count + 1);
+    dk_schema_add(header, is_taken ? tagged : shown, (DkType){0});
+}
+
 static bool write_rows(Export *export, const char *path, GError **error)
 {
     g_auto(DkCsvWriter) csv = {0};
@@ -152,10 +164,8 @@ static bool write_rows(Export *export, const char *path, GError **error)
     export->is_workbook = csv.workbook != NULL;
     g_auto(DkSchema) header = {0};
     dk_schema_add(&header, notes[0], (DkType){0});
-    for (size_t i = 0; i < export->columns.count; i++) {
-        DkValue name = protect(export, export->columns.columns[i].name);
-        dk_schema_add(&header, name.kind ? name.text : "", (DkType){0});
-    }
+    for (size_t i = 0; i < export->columns.count; i++)
+        add_heading(export, &header, export->columns.columns[i].name);
     for (const char *const *note = notes + 1; *note; note++)
         dk_schema_add(&header, *note, (DkType){0});
     /* Excel needs the byte-order mark to see UTF-8. */
@@ -249,10 +259,14 @@ bool dk_sheet_read(DkSheet *sheet, DkStep *step, const char *path, GError **erro
     sheet->name = g_strdup(source->name);
     sheet->corrections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < source->schema.count; i++) {
-        const char *name = source->schema.columns[i].name;
-        dk_schema_add(&sheet->columns, name + (*name == '\''), (DkType){0});
+        const char *heading = source->schema.columns[i].name;
+        heading += *heading == '\'';
+        const char *tag = find_tag(heading);
+        g_autofree char *name =
+            tag ? g_strndup(heading, (size_t)(tag - heading)) : g_strdup(heading);
+        dk_schema_add(&sheet->columns, dk_names_contain(notes, heading) ? "" : name, (DkType){0});
     }
-    int id = dk_schema_find(&sheet->columns, notes[0]);
+    int id = dk_schema_find(&source->schema, notes[0]);
     if (id < 0)
         return dk_fail(error, "%s has no column %s; correct a file that --export wrote",
                        sheet->name, notes[0]);
@@ -271,12 +285,12 @@ void dk_sheet_clear(DkSheet *sheet)
 
 /* Saving may drop the spaces around a value, change its line ends, and put ? for each character
  * that the file's character set lacks. */
-static bool is_saved_form(const DkValue *cell, const char *original)
+static bool is_saved_form(const DkValue *cell, const char *original, bool heeds_spaces)
 {
-    g_autofree char *saved = g_strstrip(g_strndup(cell->text, cell->length));
-    g_autofree char *before = g_strstrip(g_strdup(original));
-    const char *one = saved;
-    const char *other = before;
+    g_autofree char *saved = g_strndup(cell->text, cell->length);
+    g_autofree char *before = g_strdup(original);
+    const char *one = heeds_spaces ? saved : g_strstrip(saved);
+    const char *other = heeds_spaces ? before : g_strstrip(before);
     for (;; one = g_utf8_next_char(one), other = g_utf8_next_char(other)) {
         one += strspn(one, "\r");
         other += strspn(other, "\r");
@@ -289,7 +303,18 @@ static bool is_saved_form(const DkValue *cell, const char *original)
     }
 }
 
-DkCellHistory dk_sheet_interpret(DkValue *cell, const char *original)
+/* Where the reason quotes a value with spaces around it, taking them off may be the correction. */
+static bool has_spaces_at_fault(const char *original, const DkErrorRow *row)
+{
+    if ((!g_ascii_isspace(*original) && !g_ascii_isspace(original[strlen(original) - 1])) ||
+        (!g_str_equal(row->code, "no_match") && !g_str_equal(row->code, "type")))
+        return false;
+    DkValue value = dk_string(original);
+    g_autofree char *quoted = dk_value_quote(&value);
+    return strstr(row->message, quoted) != NULL;
+}
+
+DkCellHistory dk_sheet_interpret(DkValue *cell, const char *original, const DkErrorRow *row)
 {
     if (cell->kind != DK_TEXT && cell->kind != DK_NULL)
         return DK_CELL_EDITED;
@@ -298,7 +323,9 @@ DkCellHistory dk_sheet_interpret(DkValue *cell, const char *original)
     bool is_marked = cell->kind == DK_TEXT && cell->length > 0 && cell->text[0] == '\'';
     if (is_marked)
         *cell = dk_bytes(DK_TEXT, cell->text + 1, cell->length - 1);
-    if (cell->kind == DK_NULL || (original && *original && is_saved_form(cell, original))) {
+    if (cell->kind == DK_NULL ||
+        (original && *original &&
+         is_saved_form(cell, original, has_spaces_at_fault(original, row)))) {
         *cell = dk_string(original);
         return DK_CELL_KEPT;
     }

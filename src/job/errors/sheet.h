@@ -22,7 +22,7 @@ typedef struct {
 /* Start it zeroed. */
 typedef struct {
     char *name;
-    DkSchema columns;
+    DkSchema columns;        /* as the source had them; the id and the notes have empty names */
     GHashTable *corrections; /* DkCorrection, by the error row's id */
     DkArena arena;
 } DkSheet;
@@ -31,14 +31,11 @@ bool dk_sheet_read(DkSheet *sheet, DkStep *step, const char *path, GError **erro
 void dk_sheet_clear(DkSheet *sheet);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkSheet, dk_sheet_clear)
 
-/* Whether a column of the file is about the row, rather than of it. */
-bool dk_sheet_is_note(const char *column);
-
 typedef enum {
     DK_CELL_KEPT,    /* as it was rejected */
     DK_CELL_EDITED,  /* as text, so it is written as its source would write it */
     DK_CELL_RETYPED, /* perhaps as a spreadsheet writes what was typed */
 } DkCellHistory;
 
-/* Turns a cell of the file into the value that is meant. `original` may be NULL. */
-DkCellHistory dk_sheet_interpret(DkValue *cell, const char *original);
+/* Turns a cell of the file into the value that is meant for `row`. `original` may be NULL. */
+DkCellHistory dk_sheet_interpret(DkValue *cell, const char *original, const DkErrorRow *row);

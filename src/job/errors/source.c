@@ -60,7 +60,7 @@ static void find_columns(Builder *builder)
     }
     for (size_t i = 0; sheet && i < sheet->columns.count; i++) {
         const char *name = sheet->columns.columns[i].name;
-        if (dk_sheet_is_note(name) || g_str_equal(name, DK_SURPLUS_COLUMN) ||
+        if (!*name || g_str_equal(name, DK_SURPLUS_COLUMN) ||
             dk_schema_find(&builder->columns, name) >= 0 || !is_filled(builder, i))
             continue;
         if (are_known)
@@ -125,7 +125,9 @@ static bool fill_cells(Builder *builder, Row *row, const int *places)
         DkValue *cell = &row->cells[i];
         bool is_in_sheet = row->correction && places[i] >= 0;
         *cell = is_in_sheet ? row->correction->cells[places[i]] : dk_string(original);
-        row->histories[i] = is_in_sheet ? dk_sheet_interpret(cell, original) : DK_CELL_KEPT;
+        row->histories[i] = is_in_sheet
+                                ? dk_sheet_interpret(cell, original, error_row(builder, row))
+                                : DK_CELL_KEPT;
         is_corrected |= row->histories[i] != DK_CELL_KEPT;
         if (is_escaped && cell->kind == DK_TEXT && !decode(cell, encoding, &builder->arena))
             refuse(builder, row, NULL,

@@ -63,11 +63,6 @@ const char *dk_sets_select(DkSets *sets, const DkOptions *options, const DkOrigi
                           catalogue ? "." : "", query.table->sql);
 }
 
-static bool is_ignored(const DkFeed *feed, size_t cell)
-{
-    return cell < feed->original_width && feed->ignored[cell];
-}
-
 void dk_set_rows_start(DkSetRows *rows, DkSets *sets, DkFeed *feed, const char *select)
 {
     const DkSchema *schema = &feed->source->schema;
@@ -256,7 +251,7 @@ bool dk_set_rows_reject(const DkSetRows *rows, const char *work, const char *whe
     DkSets *sets = rows->sets;
     GString *cells = dk_sets_list(sets);
     for (size_t i = 0; i < rows->feed->source->schema.count; i++)
-        g_string_append_printf(cells, is_ignored(rows->feed, i) ? ", NULL" : ", dk_c%zu", i);
+        g_string_append_printf(cells, dk_set_rows_ignores(rows, i) ? ", NULL" : ", dk_c%zu", i);
     const char *sql =
         dk_sets_section(sets, "rejected", "cells", cells->str, "work", work, "where", where, NULL);
     g_autofree DkValue *typed = g_new0(DkValue, rows->feed->row_width + 1);

@@ -50,6 +50,11 @@ void dk_set_rows_start(DkSetRows *rows, DkSets *sets, DkFeed *feed, const char *
 void dk_set_rows_clear(DkSetRows *rows);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkSetRows, dk_set_rows_clear)
 
+static inline bool dk_set_rows_ignores(const DkSetRows *rows, size_t cell)
+{
+    return cell < rows->feed->original_width && rows->feed->ignored[cell];
+}
+
 /* Returns a value of dk_fault for rows that `refuser` explains. */
 int dk_set_rows_add_fault(DkSetRows *rows, DkSetRefuser refuser, const void *context);
 

@@ -1,6 +1,7 @@
 #include "steps/sets/values.h"
 
 #include "db/types.h"
+#include "engine/native_values.h"
 
 #include <inttypes.h>
 
@@ -99,6 +100,21 @@ static bool to_boolean(Conversion *conversion)
     return true;
 }
 
+static void round_time(Conversion *conversion)
+{
+    DkSets *sets = conversion->sets;
+    const DkType *to = conversion->to;
+    int64_t unit = DK_SECOND;
+    for (int i = 0; i < to->scale; i++)
+        unit /= 10;
+    DkValue last = dk_whole(to->kind, (DK_LAST_DAY + 1) * DK_DAY - unit);
+    if (dk_sql_has_section(sets->db->dialect, "before_rounding"))
+        conversion->value = dk_sets_section(sets, "before_rounding", "value", conversion->value,
+                                            "last", dk_sets_literal(sets, last), NULL);
+    cast(conversion, dk_sets_format(sets, "timestamp(%d)%s", to->scale,
+                                    to->kind == DK_INSTANT ? " with time zone" : ""));
+}
+
 static bool to_time(Conversion *conversion)
 {
     DkKind from = conversion->from->kind;
@@ -119,8 +135,7 @@ static bool to_time(Conversion *conversion)
         cast(conversion, "date");
         conversion->misfit = dk_sets_format(conversion->sets, "%s <> %s", conversion->value, time);
     } else if (to->kind != DK_DATE && to->has_scale && to->scale < 6) {
-        cast(conversion, dk_sets_format(conversion->sets, "timestamp(%d)%s", to->scale,
-                                        to->kind == DK_INSTANT ? " with time zone" : ""));
+        round_time(conversion);
     }
     return dk_kind_is_time(from);
 }
@@ -129,7 +144,9 @@ static bool to_text(Conversion *conversion)
 {
     const DkType *from = conversion->from;
     const DkType *to = conversion->to;
-    apply(conversion, "as_text");
+    bool is_spelled = from->kind == DK_OTHER &&
+                      dk_sql_has_section(conversion->sets->db->dialect, "other_as_text");
+    apply(conversion, is_spelled ? "other_as_text" : "as_text");
     if (from->padded || to->padded)
         conversion->value = dk_sets_format(conversion->sets, "rtrim(%s, ' ')", conversion->value);
     if (to->length && (from->kind != DK_TEXT || !from->length || from->length > to->length)) {
@@ -149,8 +166,7 @@ static bool to_other(Conversion *conversion)
     if (from->declared != conversion->to->declared) {
         if (from->kind == DK_OTHER && !conversion->sets->db->dialect->prefers_sets)
             apply(conversion, "as_text");
-        /* A cast to a limited length would cut the value, where storing it is refused. */
-        cast(conversion, conversion->to->native);
+        cast(conversion, dk_native_values_cast(conversion->to));
     }
     return from->kind == DK_OTHER || from->kind == DK_TEXT;
 }

@@ -54,7 +54,7 @@ static void list_carried(const Search *search, GString *carried, GString *kept)
     for (size_t i = 0; i < feed->source->schema.count; i++) {
         if ((int)i == rows->kept_cell)
             g_string_append_printf(kept, ", dk_c%zu", i);
-        else if (i >= feed->original_width || !feed->ignored[i])
+        else if (!dk_set_rows_ignores(rows, i))
             g_string_append_printf(kept, when_needed, idle, 'c', i, 'c', i);
         g_string_append_printf(carried, ", dk_c%zu", i);
     }
@@ -116,7 +116,7 @@ static const char *lean_work(const Search *search, const char *matched, const ch
     for (size_t i = 0; i < search->work->key->count; i++)
         g_string_append(nulls, ", NULL");
     for (size_t i = 0; i < feed->source->schema.count; i++) {
-        if (i < feed->original_width && feed->ignored[i])
+        if (dk_set_rows_ignores(search->work->rows, i))
             continue;
         g_string_append_printf(columns, ", dk_c%zu", i);
         g_string_append(nulls, ", NULL");
@@ -158,7 +158,6 @@ static bool count_verdicts(Search *search, GError **error)
         COUNT,
         STORED,
         LEAST_KEYED,
-        MOST_SPARED,
         NULL_KEYS,
         MISSES
     };

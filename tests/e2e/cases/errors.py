@@ -3,6 +3,7 @@
 import json
 
 from harness import END, REFUSED, REJECTS, SERVERS, T1, T2, case, counts, has, lines, same
+from signals import refresh
 
 
 @case()
@@ -60,26 +61,10 @@ def misspelt_key_is_named(w):
     has(w.stderr, "idd")
 
 
-def refresh(w, city, at, rows=40000):
-    source = w.file(lines("id,city", (f"{i},{city}{i}" for i in range(1, rows + 1))))
-    return (
-        "scd",
-        "--source",
-        source,
-        "--target",
-        w.db.url,
-        "--table",
-        "d",
-        "--key",
-        "id",
-        "--at",
-        at,
-    )
-
-
 @case()
 def colliding_runs_take_turns(w):
-    for command, rows in ((refresh(w, "a", T1), "40000"), (refresh(w, "b", T2), "80000")):
+    for city, at, rows in (("a", T1, "40000"), ("b", T2, "80000")):
+        command = refresh(w, city, at, 40000)
         processes = [w.start(*command) for _ in range(3)]
         try:
             for process in processes:

@@ -4,6 +4,7 @@ from differential import ENGINES, MODES, agree, both, source
 from harness import FAILED, KEY, T1, T2, USAGE, case, counts, has, lacks, same
 
 INSIDE = "--in-database"
+LAST = "9999-12-31 23:59:59.999"
 
 
 def numbers(w, last):
@@ -163,6 +164,11 @@ def values_are_converted_as_the_row_engine_does(w):
             ("text", "mood", "'sad'", "'glad'", "null"),
             ("text", "char(2)", "'a '", "'ab  '", "'abc'"),
             ("timestamp", "timestamp(0)", "'2026-01-02 03:04:05.6'", "null", "null"),
+            ("timestamp", "timestamp(0)", "'1999-12-31 23:59:59.5'", f"'{LAST}'", "'infinity'"),
+            ("timestamptz", "timestamptz(2)", "'1960-01-01 00:00:00.005Z'", f"'{LAST}Z'", "null"),
+            ("time", "time(0)", "'01:02:03.6'", "null", "null"),
+            ("numeric[]", "numeric(4,1)[]", "'{1.25}'", "'{}'", "null"),
+            ("inet", "text", "'10.0.0.1'", "'10.0.0.0/8'", "null"),
             ("bytea", "bytea", "'\\x00ff'", "''", "null"),
         ]
     else:

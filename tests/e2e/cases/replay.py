@@ -461,6 +461,32 @@ def through_a_spreadsheet(cell):
 
 
 @case("sqlite")
+def columns_whose_names_clash_keep_their_values(w):
+    w.sql('create table t (_id text, _problem text, "a (column 2)" text, age integer)')
+    w.load("_id,_problem,a (column 2),age\na,b,c,1\nd,e,f,x\n", "append", exits=REJECTS)
+    w.load("_ID,_problem,a (column 2),Age\ng,h,i,3\nj,k,l,y\n", "append", exits=REJECTS)
+    counts(correct(w, {"x": "2", "y": "4", "d": "D", "j": "J"}), inserted=2)
+    lacks(w.stderr, "left out")
+    same(w.rows("select * from t order by age"), ["a|b|c|1", "D|e|f|2", "g|h|i|3", "J|k|l|4"])
+
+
+@case("sqlite")
+def spaces_that_were_at_fault_can_be_taken_off(w):
+    source = ("--source", w.file('sku,note\nA,a\n"A ","b "\n'), "--in", w.file("sku\nA\n"))
+    step = ("--on=sku", "--miss=reject", "--table=t", "--mode=append")
+    w.tool("lookup", *source, *step, exits=REJECTS)
+    counts(correct(w, {"A ": "A"}), inserted=1)
+    same(w.rows("select * from t order by note"), ["A|a", "A|b "])
+
+
+@case("sqlite")
+def export_never_replaces_the_warehouse(w):
+    w.load("id\n1\n", "full")
+    errors(w, "--export", w.db.path, "--overwrite", exits=USAGE)
+    same(w.rows(TABLE), ["1"])
+
+
+@case("sqlite")
 def untouched_cells_survive_a_spreadsheet(w):
     w.sql("create table t (id integer, note text, age integer)")
     notes = ["00123", "12345678901234567890", "=1+1", "-x", "1/2", "1.10", "MARCH1", "true"]

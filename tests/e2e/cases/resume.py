@@ -58,6 +58,23 @@ def step_with_rejects_is_not_repeated(w):
 
 
 @case("sqlite")
+def new_step_neither_repeats_a_failed_run_nor_reopens_a_finished_one(w):
+    def add_step(name, job):
+        w.file(GOOD, f"{name}.csv")
+        w.file((w.folder / job).read_text().replace("\n", "\n" + STEP.format(name), 1), job)
+
+    project(w, c=BROKEN)
+    w.run("run", exits=FAILED)
+    project(w)
+    add_step("d", "dimkit.yml")
+    w.run("run", "--resume")
+    same((sizes(w), w.rows("select count(*) from d")), ([1, 1, 1], ["1"]))
+    add_step("e", "rest.yml")
+    w.run("run", "--resume")
+    same(sizes(w), [2, 2, 2])
+
+
+@case("sqlite")
 def other_parameters_are_another_run(w):
     project(w, c=BROKEN)
     w.file((w.folder / "dimkit.yml").read_text() + "parameters: {DAY: 0}\n", "dimkit.yml")

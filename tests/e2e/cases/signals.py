@@ -10,23 +10,11 @@ STATE = "select count(*), max(version) from d where d_sk <> 0"
 ROWS = 3000
 
 
-def refresh(w, city, at):
-    source = w.file(lines("id,city", (f"{i},{city}" for i in range(1, ROWS + 1))))
+def refresh(w, city, at, rows=ROWS):
+    source = w.file(lines("id,city", (f"{i},{city}" for i in range(1, rows + 1))))
     config = w.file('<dimkit><log file="run.log"/></dimkit>', "c.xml")
-    return (
-        "scd",
-        "--source",
-        source,
-        "--target",
-        w.db.url,
-        "--table",
-        "d",
-        *KEY,
-        "--at",
-        at,
-        "--config",
-        config,
-    )
+    words = ("--source", source, "--target", w.db.url, "--table", "d", *KEY)
+    return "scd", *words, "--at", at, "--config", config
 
 
 @contextlib.contextmanager

@@ -46,6 +46,14 @@ def wrong_options_are_named_and_run_nothing(w):
 
 
 @case("sqlite")
+def connection_in_place_of_a_file_is_not_shown(w):
+    for command in ("run", "check", "init", "run --config", "sql --file", "generate --output"):
+        w.run(*command.split(), "postgresql://etl:hunter2@127.0.0.1:1/dw", exits=USAGE)
+        has(w.stderr, "connection")
+        lacks(w.stderr, "hunter2")
+
+
+@case("sqlite")
 def misspelt_columns_are_named(w):
     for option in (
         "--ignore nmae",
