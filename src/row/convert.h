@@ -51,7 +51,7 @@ static inline bool dk_convert_plain_text(const DkConverter *converter, DkValue *
     int64_t number;
     if (type->kind == DK_INTEGER) {
         if (converter->words || !dk_integer_read_plain(value->text, value->length, &number) ||
-            (type->maximum && number > type->maximum))
+            (type->maximum && (number > type->maximum || number < type->minimum)))
             return false;
     } else if (type->kind == (value->length == DK_DATE_LENGTH ? DK_DATE : DK_TIMESTAMP)) {
         if (converter->spelling.patterns || converter->source_zone || type->ticks_per_minute ||

@@ -441,3 +441,10 @@ def signal_cancels_a_running_statement(w):
             has(process.communicate(timeout=30)[1], "interrupted")
         finally:
             process.kill()
+
+
+@case("mariadb")
+def number_below_a_columns_range_is_rejected(w):
+    w.sql("create table t (id integer primary key, made year)")
+    w.load("id,made\n1,24\n2,2024\n", "upsert", *KEY, exits=REJECTS)
+    same(w.rows("select * from t"), ["2|2024"])
