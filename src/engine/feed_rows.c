@@ -5,6 +5,8 @@
  * have shifted, and only where it is too short to be two rows on one line. */
 static bool key_can_be_trusted(const DkFeed *feed, const DkRowOrigin *origin)
 {
+    if (origin->flaw == DK_FLAW_CUT)
+        return false;
     if (origin->flaw == DK_FLAW_NONE || origin->field_count == feed->original_width)
         return origin->flaw != DK_FLAW_TOTALS && origin->flaw != DK_FLAW_REPEATED_HEADER;
     size_t keys = 0;

@@ -25,6 +25,7 @@ struct DkRejects {
     bool spellings_differ; /* between files */
     bool has_noted_file;
     char *last_file;
+    char *cut_place; /* where a file ends in the middle of a row, or NULL */
 };
 
 DkRejects *dk_rejects_new(DkStep *step)
@@ -42,6 +43,7 @@ void dk_rejects_free(DkRejects *rejects)
     dk_buffer_clear(&rejects->lines);
     g_free(rejects->spellings);
     g_free(rejects->last_file);
+    g_free(rejects->cut_place);
     g_free(rejects);
 }
 
@@ -100,6 +102,11 @@ bool dk_rejects_check(const DkStep *step, int64_t rejected, int64_t total, GErro
     const char *limit = dk_option_text(step->options, "max-errors");
     if (rejected == 0)
         return true;
+    if (step->rejects->cut_place && !limit)
+        return dk_fail(error,
+                       "%s: the file ends in the middle of this row, so it may be cut short; if it "
+                       "is complete, end the line, or allow it with --max-errors",
+                       step->rejects->cut_place);
     if (limit ? !dk_limit_exceeded(limit, rejected, total)
               : rejected < total && (rejected <= 20 || !dk_limit_exceeded("5%", rejected, total)))
         return true;
@@ -146,6 +153,8 @@ bool dk_reject(const DkFeed *feed, const DkBatch *batch, size_t row, const DkRea
     int64_t count = ++step->counts[DK_COUNT_REJECTED];
     if (!step->rejects->has_noted_file)
         note_file(step->rejects, feed, file);
+    if (origin->flaw == DK_FLAW_CUT && !step->rejects->cut_place)
+        step->rejects->cut_place = dk_source_place(feed->source, origin->line);
     mark_line(step->rejects, origin->line);
     announce(feed, origin->line, reason, row_data);
     if (!dk_store_add(step->rejects->records, record, &(DkRowOrigin){0}, error))
@@ -163,6 +172,8 @@ static char *flaw_message(const DkFeed *feed, const DkRowOrigin *origin)
                             ? "the text has a NUL or bytes that are not UTF-8"
                             : "the bytes are not valid text; name the file's character set with "
                               "--encoding, such as windows-1252");
+    case DK_FLAW_CUT:
+        return g_strdup("the file ends in the middle of this row");
     case DK_FLAW_QUOTING:
         return g_strdup("a quoted field has quotes in it that are not doubled");
     case DK_FLAW_TOTALS:

@@ -14,6 +14,7 @@ enum {
     SAMPLE_SIZE = 256 * 1024,
     TAIL_SIZE = 64 * 1024,
     RUN_ROWS = 64,
+    LONGEST_CHARACTER = 4,
 };
 
 typedef struct {
@@ -89,12 +90,22 @@ static inline bool repeats_header(const Reader *reader, const DkValue *cells, si
     return dk_value_equal(&first, &reader->header[0]);
 }
 
+/* The last row, where it lacks both fields and a line end, and is not a note in words. */
+static bool is_cut(const Reader *reader, const DkCsvRecord *record, const DkValue *cells)
+{
+    char last = reader->scanner.text[reader->scanner.at - 1];
+    return record->field_count < reader->source.schema.count && last != '\n' && last != '\r' &&
+           !(record->field_count == 1 && cells->length && memchr(cells->text, ' ', cells->length));
+}
+
 static DkFlaw flaw_of(const Reader *reader, const DkCsvRecord *record, const DkValue *cells)
 {
     size_t width = reader->source.schema.count;
     bool is_last = reader->next.offset + (int64_t)reader->scanner.at >= reader->content_end;
     if (is_last && !reader->options.keep_totals && dk_csv_is_totals_row(cells, width))
         return DK_FLAW_TOTALS;
+    if (is_cut(reader, record, cells))
+        return DK_FLAW_CUT;
     if (record->badly_quoted)
         return DK_FLAW_QUOTING;
     bool count_is_usual = record->field_count == width ||
@@ -165,11 +176,15 @@ static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
         if (is_blank(reader, &record, batch->width))
             continue;
         DkFlaw flaw = DK_FLAW_ENCODING;
-        if (scanner->at <= valid)
+        if (scanner->at <= valid) {
             flaw = flaw_of(reader, &record, cells);
-        else
+        } else if (scanner->at - valid < LONGEST_CHARACTER && is_cut(reader, &record, cells)) {
+            flaw = DK_FLAW_CUT;
+            cells[record.field_count - 1] = dk_null(); /* it ends in part of a character */
+        } else {
             valid = scanner->at + dk_text_valid_length(scanner->text + scanner->at,
                                                        scanner->length - scanner->at);
+        }
         if (reader->options.nulls)
             apply_nulls(reader->options.nulls, cells, batch->width);
         dk_batch_add(batch, (DkRowOrigin){record.line, flaw, (uint32_t)record.field_count,

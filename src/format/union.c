@@ -62,7 +62,7 @@ static void refuse_shifted(DkValue *row, size_t width, DkRowOrigin *origin, DkAr
                                                origin->field_count, dk_plural(origin->field_count));
     *origin =
         (DkRowOrigin){.line = origin->line,
-                      .flaw = DK_FLAW_REFUSED,
+                      .flaw = origin->flaw == DK_FLAW_CUT ? DK_FLAW_CUT : DK_FLAW_REFUSED,
                       .field_count = 1,
                       .surplus = dk_reason_pack(&(DkReason){"malformed", NULL, message}, arena)};
     memset(row, 0, width * sizeof *row);

@@ -7,6 +7,7 @@
 typedef enum {
     DK_FLAW_NONE,
     DK_FLAW_FIELD_COUNT,
+    DK_FLAW_CUT, /* the file ends within it, so any number of rows may be lacking */
     DK_FLAW_QUOTING,
     DK_FLAW_TOTALS,
     DK_FLAW_REPEATED_HEADER,

@@ -30,6 +30,7 @@ struct DkJsonReader {
     size_t open_size;  /* of the text since the last token outside a row */
     bool has_document; /* one has ended */
     bool skips_line;
+    bool is_past_end; /* so a line that is still open was cut short */
     GError *failure;
 };
 
@@ -139,7 +140,7 @@ static bool reject_line(DkJsonReader *reader, const char *fault)
 {
     g_auto(DkArena) arena = {0};
     DkRowOrigin origin = {.line = reader->line,
-                          .flaw = DK_FLAW_REFUSED,
+                          .flaw = reader->is_past_end ? DK_FLAW_CUT : DK_FLAW_REFUSED,
                           .field_count = 1,
                           .surplus = dk_reason_pack(&(DkReason){"malformed", NULL, fault}, &arena)};
     if (!reader->first_broken)
@@ -219,7 +220,7 @@ static bool parse(DkJsonReader *reader, DkFile *file, int64_t offset)
     dk_json_finder_start(&reader->finder);
     restart_parser(reader);
     reader->line = 1;
-    reader->has_document = reader->skips_line = false;
+    reader->has_document = reader->skips_line = reader->is_past_end = false;
     while (offset < dk_file_size(file)) {
         /* The parser goes back to the start of a value that a piece cut, so pieces grow with it. */
         size_t size = MAX(PIECE_SIZE, MIN(reader->open_size, DK_MAX_RECORD_SIZE / 8));
@@ -234,6 +235,7 @@ static bool parse(DkJsonReader *reader, DkFile *file, int64_t offset)
             return false;
         offset += (int64_t)size;
     }
+    reader->is_past_end = true;
     if (reader->by_lines)
         return feed_lines(reader, "\n", 1);
     return judge(reader, yajl_complete_parse(reader->parser));

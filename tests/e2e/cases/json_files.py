@@ -74,7 +74,7 @@ def a_bad_line_costs_only_itself(w):
     content = b'{"id": 1}\n{"id": 2\n{"id": 3, "v": "\xe9"}\noops\n{"id": 4, "id": 5}\n{"id": 6}'
     counts(load(w, content, exits=REJECTS), inserted=2)
     same(w.errors(), ["2|malformed", "3|encoding", "4|malformed", "5|malformed"])
-    counts(load(w, '{"id": 1, "v": null}\n{"id": 6', "sync", *KEY, exits=REJECTS), deleted=0)
+    counts(load(w, '{"id": 1, "v": null}\n{"id": 6\n', "sync", *KEY, exits=REJECTS), deleted=0)
 
 
 @case("sqlite")
