@@ -15,6 +15,7 @@ typedef struct {
     size_t length;
     bool exact;
     bool in_text_call; /* where a number is wanted as its digits */
+    bool has_mark;     /* which SQLite would take for one of the columns */
     int depth;
     DkColumnWriter write_column;
     void *context;
@@ -74,6 +75,7 @@ static void advance(Parser *parser)
 
 static void copy_token(Parser *parser)
 {
+    parser->has_mark |= *parser->at == '?';
     g_string_append_printf(parser->sql, "%.*s ", (int)parser->length, parser->at);
     advance(parser);
 }
@@ -245,6 +247,8 @@ bool dk_expression_rewrite(const char *expression, bool exact, DkColumnWriter wr
     read_sequence(&parser);
     if (parser.depth > DEEPEST)
         return dk_usage(error, "the expression is nested deeper than the limit of %d", DEEPEST);
+    if (parser.has_mark)
+        return dk_usage(error, "a ? mark stands for nothing here; name a column");
     if (*parser.at)
         return dk_usage(error, "\"%.*s\" closes nothing", (int)parser.length, parser.at);
     result->sql = g_string_free(g_steal_pointer(&sql), FALSE);

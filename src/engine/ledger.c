@@ -9,7 +9,7 @@
 
 /* Each column is text unless a letter before its name says integer or timestamp. */
 static const char *const format_columns[] = {"i:version", NULL};
-static const char *const state_columns[] = {"table_name", "name", "scope", "value", NULL};
+const char *const dk_state_columns[] = {"table_name", "name", "scope", "value", NULL};
 static const char *const error_columns[] = {
     "run_id",        "t:logged_at",   "step",        "table_name", "source",
     "i:line",        "column_name",   "code",        "message",    "row_data",
@@ -101,7 +101,7 @@ static bool create_tables(DkDb *db, const char *error_table, GError **error)
     g_autoptr(DkTable) lock = dk_table_lock(db, "dimkit_format", error);
     return lock && read_version(db, &version, error) &&
            create_if_missing(db, "dimkit_runs", run_columns, error) &&
-           create_if_missing(db, "dimkit_state", state_columns, error) &&
+           create_if_missing(db, "dimkit_state", dk_state_columns, error) &&
            create_if_missing(db, error_table, error_columns, error) &&
            create_if_missing(db, "dimkit_format", format_columns, error) &&
            (version > 0 || write_version(db, error)) && dk_db_commit(db, error);

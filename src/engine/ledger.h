@@ -9,6 +9,8 @@ enum {
     DK_FORMAT_VERSION = 1
 };
 
+extern const char *const dk_state_columns[];
+
 /* Refuses a warehouse of a later format. Where the step writes, it first creates the tables that
  * are missing, in a transaction of its own. */
 bool dk_ledger_prepare(DkStep *step, GError **error);

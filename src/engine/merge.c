@@ -74,6 +74,9 @@ bool dk_merge(DkTarget *target, const DkPolicy *policy, GError **error)
     DkFeed *feed = target->feed;
     if (target->step->run->mode == DK_RUN_CHECK)
         return dk_survey(feed, 1, error);
+    if (target->step->must_restart)
+        return dk_fail_as(error, DK_ERROR_CONFLICT,
+                          "this database cannot change a table within a transaction");
     feed->row_width = MAX(feed->row_width, dk_table_row_width(table));
     DkMerge merge = {target, policy, dk_fingerprint_seed(), .writer = dk_writer_new(target)};
     merge.locators.width = table->locator.count;

@@ -2,8 +2,6 @@
 
 #include "engine/ledger.h"
 
-static const char *const columns[] = {"table_name", "name", "scope", "value", NULL};
-
 static void clear_entry(void *item)
 {
     DkStateEntry *entry = item;
@@ -24,7 +22,8 @@ static char *condition(const DkState *state, const char *name, const char *scope
     const char *values[] = {state->table_name, name, scope};
     GString *sql = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(values) && values[i]; i++) {
-        g_autofree char *equals = dk_ledger_equals(state->db, state->store, columns[i], values[i]);
+        g_autofree char *equals =
+            dk_ledger_equals(state->db, state->store, dk_state_columns[i], values[i]);
         g_string_append_printf(sql, "%s%s", i ? " AND " : "", equals);
     }
     return g_string_free(sql, FALSE);
@@ -93,11 +92,11 @@ static bool remove_entries(DkState *state, const char *name, const char *scope, 
     return dk_table_delete(state->db, state->store, where, error);
 }
 
-bool dk_state_forget(DkState *state, const char *name, GError **error)
+bool dk_state_forget(DkState *state, const char *name, const char *scope, GError **error)
 {
     /* Before a new table appears, which a failure would leave behind with its forerunner's state.
      */
-    return remove_entries(state, name, NULL, error) &&
+    return remove_entries(state, name, scope, error) &&
            (name || dk_db_flush(state->db, state->store, error));
 }
 
@@ -111,8 +110,8 @@ bool dk_state_store_from(DkState *state, guint first, GError **error)
         dk_buffer_append(&rows, row, sizeof row);
     }
     return rows.length == 0 ||
-           dk_ledger_insert(state->db, state->store, columns, dk_buffer_items(&rows, DkValue),
-                            state->entries->len - first, error);
+           dk_ledger_insert(state->db, state->store, dk_state_columns,
+                            dk_buffer_items(&rows, DkValue), state->entries->len - first, error);
 }
 
 bool dk_state_set(DkState *state, const char *name, const char *scope, const char *value,

@@ -31,5 +31,6 @@ bool dk_state_set(DkState *state, const char *name, const char *scope, const cha
 /* Writes the entries from `first` on, which the caller has added. */
 bool dk_state_store_from(DkState *state, guint first, GError **error);
 
-/* Forgets the entries called `name`, or all where it is NULL. */
-bool dk_state_forget(DkState *state, const char *name, GError **error);
+/* Forgets the entries with this name and scope. NULL is any, and without a name, so is the scope.
+ */
+bool dk_state_forget(DkState *state, const char *name, const char *scope, GError **error);

@@ -1,5 +1,6 @@
 #include "engine/step.h"
 
+#include "base/file.h"
 #include "config/values.h"
 #include "engine/rejects.h"
 
@@ -27,12 +28,15 @@ void dk_step_start(DkStep *step)
     step->target_zone = zone_option(step->options, "target-timezone");
     step->table_name = g_strdup(dk_option_text(step->options, "table"));
     step->rejects = dk_rejects_new(step);
+    step->pipes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)dk_file_free);
 }
 
 void dk_step_restart(DkStep *step)
 {
     memset(step->counts, 0, sizeof step->counts);
     step->other_rows = 0;
+    step->has_written = step->must_restart = false;
     g_clear_pointer(&step->source_name, g_free);
     dk_rejects_free(step->rejects);
     step->rejects = dk_rejects_new(step);
@@ -45,6 +49,7 @@ void dk_step_clear(DkStep *step)
     g_clear_pointer(&step->run_table, dk_table_free);
     g_clear_pointer(&step->error_table, dk_table_free);
     g_clear_pointer(&step->rejects, dk_rejects_free);
+    g_clear_pointer(&step->pipes, g_hash_table_unref);
     g_clear_pointer(&step->table_name, g_free);
     g_clear_pointer(&step->source_name, g_free);
 }

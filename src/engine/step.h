@@ -66,10 +66,12 @@ typedef struct {
     DkReplay *replay;         /* NULL unless its source is rows that were rejected */
     const DkArrival *arrival; /* while its source is one new file of a drop folder */
     bool created_table;
-    bool has_added_members; /* to the dimensions of its lookups, in its own transaction */
-    bool has_record;        /* ahead of its commit, with the status "unknown" */
-    bool has_reject_rows;   /* likewise */
-    char *table_name;       /* these two are for the record */
+    GHashTable *pipes;    /* DkFile by path: the copy of each that it has read */
+    bool has_written;     /* rows that its transaction holds */
+    bool must_restart;    /* it has undone those, since DDL would have committed them */
+    bool has_record;      /* ahead of its commit, with the status "unknown" */
+    bool has_reject_rows; /* likewise */
+    char *table_name;     /* these two are for the record */
     char *source_name;
 } DkStep;
 

@@ -4,7 +4,6 @@
 #include "engine/native_values.h"
 #include "engine/rejects.h"
 #include "engine/survey.h"
-#include "engine/transaction.h"
 
 DkTarget *dk_target_open(DkStep *step, const char *label, GError **error)
 {
@@ -13,20 +12,8 @@ DkTarget *dk_target_open(DkStep *step, const char *label, GError **error)
     target->new_columns = (DkNewColumns)dk_option_choice(step->options, "new-columns");
     target->table = dk_step_writes(step) ? dk_table_lock(step->db, label, error)
                                          : dk_table_inspect(step->db, label, error);
-    target->state = target->table ? dk_state_read(step->db, target->table, error) : NULL;
-    if (!target->state)
+    if (!target->table || !dk_target_reread_state(target, error))
         return NULL;
-    /* What was known of a dropped table says nothing about its successor. */
-    if (!target->table->exists && !dk_step_writes(step))
-        g_array_set_size(target->state->entries, 0);
-    if (!target->table->exists && !dk_state_forget(target->state, NULL, error))
-        return NULL;
-    for (size_t i = 0; i < target->state->entries->len; i++) {
-        const DkStateEntry *entry = &g_array_index(target->state->entries, DkStateEntry, i);
-        int column = dk_schema_find(&target->table->columns, entry->scope);
-        if (g_str_equal(entry->name, "adding") && column >= 0)
-            dk_indexes_add(&target->added, column);
-    }
     const char *deferred = target->table->deferred_constraints;
     if (deferred && !dk_db_run(step->db, error, "check_early", "constraints", deferred, NULL))
         return NULL;
@@ -129,17 +116,32 @@ void dk_table_plan_free(DkTablePlan *plan)
     g_free(plan);
 }
 
-/* Undoes what the step has written, and keeps its turn on the table. */
-static bool begin_again(DkTarget *target, GError **error)
+bool dk_target_reread_state(DkTarget *target, GError **error)
 {
-    DkDb *db = target->step->db;
-    bool holds_turn = db->holds_turn;
+    dk_state_free(target->state);
+    target->state = dk_state_read(target->step->db, target->table, error);
+    if (!target->state || target->table->exists)
+        return target->state != NULL;
+    /* What was known of a dropped table says nothing about its successor. */
+    if (!dk_step_writes(target->step))
+        g_array_set_size(target->state->entries, 0);
+    return dk_state_forget(target->state, NULL, NULL, error);
+}
+
+bool dk_target_prepare_ddl(DkTarget *target, GError **error)
+{
+    DkStep *step = target->step;
+    DkDb *db = step->db;
+    if (!step->has_written || !dk_step_writes(step) || !db->dialect->ddl_commits ||
+        db->driver->deferral)
+        return true;
+    step->has_written = false;
+    step->must_restart = true;
+    bool holds_turn = db->holds_turn; /* which it keeps */
     db->holds_turn = false;
     dk_db_rollback(db);
     db->holds_turn = holds_turn;
-    dk_state_free(target->state);
-    target->state = dk_db_begin(db, error) ? dk_state_read(db, target->table, error) : NULL;
-    return target->state && dk_state_forget(target->state, NULL, error);
+    return dk_db_begin(db, error) && dk_target_reread_state(target, error);
 }
 
 bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error)
@@ -147,19 +149,12 @@ bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **er
     DkStep *step = target->step;
     target->created = step->created_table = true;
     dk_table_plan_note(step, target->table->label, design);
-    /* The DDL would commit the members that lookups have added, without their facts. */
-    bool restarts = dk_step_writes(step) && step->has_added_members &&
-                    step->db->dialect->ddl_commits && !step->db->driver->deferral &&
-                    dk_transaction_can_restart(step);
-    if (restarts && !begin_again(target, error))
-        return false;
     /* First, so that where DDL commits by itself, a table that outlives a failure is known. */
-    if (dk_step_writes(step) && !dk_state_set(target->state, "created", NULL, step->tool, error))
+    if (!dk_target_prepare_ddl(target, error) ||
+        (dk_step_writes(step) && !dk_state_set(target->state, "created", NULL, step->tool, error)))
         return false;
-    if (!dk_table_create(step->db, target->table, design, !dk_step_writes(step), error))
-        return dk_fail_within(error, "cannot create %s: ", target->table->label);
-    return !restarts ||
-           dk_fail_as(error, DK_ERROR_CONFLICT, "%s has been created", target->table->label);
+    return dk_table_create(step->db, target->table, design, !dk_step_writes(step), error) ||
+           dk_fail_within(error, "cannot create %s: ", target->table->label);
 }
 
 bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type, GError **error)
@@ -169,11 +164,30 @@ bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type
     if (step->run->mode != DK_RUN_CHECK)
         dk_log(DK_LOG_NOTE, "%s: adding the column \"%s\"", target->table->label, name);
     /* Where the column outlives a failure, the next run must still take it for new. */
-    if (dk_step_writes(step) && step->db->dialect->ddl_commits &&
-        !dk_state_set(target->state, "adding", name, "true", error))
+    if (!dk_target_prepare_ddl(target, error) ||
+        (dk_step_writes(step) && step->db->dialect->ddl_commits &&
+         !dk_state_set(target->state, "adding", name, "true", error)))
         return false;
     return dk_table_add_column(step->db, target->table, name, type, !dk_step_writes(step), error) ||
            dk_fail_within(error, "cannot add \"%s\" to %s: ", name, target->table->label);
+}
+
+/* The scope of the entry which says that a column still awaits its values, or NULL. */
+static const char *adding_entry(const DkTarget *target, int column)
+{
+    for (size_t i = 0; i < target->state->entries->len; i++) {
+        const DkStateEntry *entry = &g_array_index(target->state->entries, DkStateEntry, i);
+        if (g_str_equal(entry->name, "adding") &&
+            dk_schema_find(&target->table->columns, entry->scope) == column)
+            return entry->scope;
+    }
+    return NULL;
+}
+
+void dk_target_fill_column(DkTarget *target, int column)
+{
+    if (!dk_indexes_contain(&target->added, column) && adding_entry(target, column))
+        dk_indexes_add(&target->added, column);
 }
 
 void dk_table_select_rows(const DkTable *table, const DkIndexes *verbatim, DkSchema *select)
@@ -207,6 +221,7 @@ static bool bind_field(DkTarget *target, DkField *field, int index, GError **err
                        field->name, table->label);
     }
     dk_indexes_add(&target->supplied, index);
+    dk_target_fill_column(target, index);
     dk_feed_bind(target->feed, field, index, &column->type);
     /* A trigger may fill in what is missing. */
     field->required |= column->not_null && !table->has_triggers;
@@ -303,11 +318,22 @@ bool dk_target_bind(DkTarget *target, GError **error)
     return dk_native_values_settle(feed, error);
 }
 
+static bool forget_adding(DkTarget *target, GError **error)
+{
+    for (size_t i = 0; i < target->added.count; i++) {
+        g_autofree char *scope = g_strdup(adding_entry(target, target->added.items[i]));
+        if (scope && !dk_state_forget(target->state, "adding", scope, error))
+            return false;
+    }
+    return true;
+}
+
 bool dk_target_finish(DkTarget *target, const DkIndexes *written, GError **error)
 {
     DkStep *step = target->step;
     if (!dk_step_writes(step))
         return true;
+    step->has_written = true;
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < target->table->columns.count; i++) {
         if (dk_indexes_contain(&target->supplied, (int)i))
@@ -316,7 +342,6 @@ bool dk_target_finish(DkTarget *target, const DkIndexes *written, GError **error
     }
     return dk_table_finish(step->db, target->table, error) &&
            dk_table_advance_sequences(step->db, target->table, written, error) &&
-           (step->replay ||
-            ((target->added.count == 0 || dk_state_forget(target->state, "adding", error)) &&
-             dk_state_set(target->state, "columns", NULL, names->str, error)));
+           (step->replay || (forget_adding(target, error) &&
+                             dk_state_set(target->state, "columns", NULL, names->str, error)));
 }

@@ -53,10 +53,20 @@ typedef struct {
 void dk_table_plan_note(const DkStep *step, const char *label, const DkTableDesign *design);
 void dk_table_plan_free(DkTablePlan *plan);
 
+/* For where others, such as the step's lookups, may have changed it. */
+bool dk_target_reread_state(DkTarget *target, GError **error);
+
+/* Comes before any DDL. Where that would commit the rows that the step has written, it undoes
+ * them, and dk_merge then has the step start again. It may replace `state`. */
+bool dk_target_prepare_ddl(DkTarget *target, GError **error);
+
 bool dk_target_create(DkTarget *target, const DkTableDesign *design, GError **error);
 
 /* Adds a column that is not the source's. */
 bool dk_target_add_column(DkTarget *target, const char *name, const DkType *type, GError **error);
+
+/* Says that the step fills a column, which counts as added if an unfinished attempt added it. */
+void dk_target_fill_column(DkTarget *target, int column);
 
 /* Matches the fields to the columns, with the guards on new and missing columns. */
 bool dk_target_bind(DkTarget *target, GError **error);

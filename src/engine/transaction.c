@@ -1,6 +1,5 @@
 #include "engine/transaction.h"
 
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "engine/ledger.h"
@@ -70,42 +69,15 @@ static bool attempt(DkStep *step, DkDbWork work, void *context, bool *worked, GE
     return *worked && !dk_step_writes(step);
 }
 
-/* A pipe would be empty the second time. */
-static bool can_read_again(const DkOptions *options)
-{
-    for (const DkOptionGroup *const *group = options->groups; *group; group++) {
-        for (const DkOption *option = (*group)->options; option->name; option++) {
-            const char *place = dk_option_text(options, option->name);
-            if (!place || option->form != DK_OPTION_PLACE)
-                continue;
-            g_autofree char *path = dk_path_resolve(options->folder, place);
-            if (g_str_equal(place, "-") ||
-                (g_file_test(path, G_FILE_TEST_EXISTS) &&
-                 !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)))
-                return false;
-        }
-    }
-    for (size_t i = 0; i < options->nested->len; i++) {
-        if (!can_read_again(options->nested->pdata[i]))
-            return false;
-    }
-    return true;
-}
-
-bool dk_transaction_can_restart(const DkStep *step)
-{
-    return can_read_again(step->options) &&
-           g_get_real_time() - step->started < step->db->lock_patience;
-}
-
 /* Where tables cannot be locked, runs take turns by trying again. What was decided from the table
  * is stale after a conflict, so the whole step starts afresh. */
 static bool prepare_retry(DkStep *step, const GError *failure)
 {
-    if (failure->code != DK_ERROR_CONFLICT || !dk_transaction_can_restart(step))
+    if (failure->code != DK_ERROR_CONFLICT ||
+        (!step->must_restart && g_get_real_time() - step->started >= step->db->lock_patience))
         return false;
     dk_log(DK_LOG_NOTE, "%s: %s; starting the step again", step->name, failure->message);
-    if (!dk_pause(g_random_int_range(0, DK_SECOND), NULL) ||
+    if (!dk_pause(step->must_restart ? 0 : g_random_int_range(0, DK_SECOND), NULL) ||
         !dk_ledger_withdraw_rejects(step, NULL)) {
         dk_db_rollback(step->db);
         return false;

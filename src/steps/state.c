@@ -35,7 +35,7 @@ static bool reset(DkStep *step, GError **error)
     g_autoptr(DkState) state = table ? dk_state_read(step->db, table, error) : NULL;
     for (const char *const *name = dk_option_list(step->options, "reset"); state && *name; name++) {
         size_t before = state->entries->len;
-        if (!dk_state_forget(state, *name, error))
+        if (!dk_state_forget(state, *name, NULL, error))
             return false;
         dk_log(DK_LOG_NOTE, "%s: %s \"%s\"", table->label,
                state->entries->len < before ? "reset" : "has no", *name);

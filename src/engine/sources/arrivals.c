@@ -241,21 +241,16 @@ static GArray *list_new_files(const DkArrival *arrival, GError **error)
             file->path = NULL;
         }
     }
-    size_t settled;
-    if (!dk_files_settle(step, step->options, files, &settled, error))
+    if (!dk_files_keep_settled(step, files, error))
         return NULL;
     /* So that an older snapshot does not become the latest when the newer is moved away. */
-    for (guint i = 0; settled > 0 && i < superseded; i++) {
+    for (guint i = 0; files->len > 0 && i < superseded; i++) {
         const DkFoundFile *file = &g_array_index(all, DkFoundFile, i);
         if (!dk_receipts_have_seen(arrival->receipts, file))
             dk_receipts_add(arrival->receipts, file, "superseded", 0);
     }
-    if (settled < files->len)
-        dk_log(DK_LOG_WARNING,
-               "%s may still be being written (--settle), so it and any later file wait for the "
-               "next run",
-               g_array_index(files, DkFoundFile, settled).path);
-    g_array_set_size(files, step->run->mode == DK_RUN_CHECK ? MIN(settled, 1) : settled);
+    if (step->run->mode == DK_RUN_CHECK)
+        g_array_set_size(files, MIN(files->len, 1));
     return g_steal_pointer(&files);
 }
 
@@ -312,16 +307,11 @@ bool dk_arrivals_run(DkStep *step, DkDbWork work, void *context, GError **error)
         return false;
     if (step->db->driver->deferral)
         arrival.together = g_array_new(FALSE, FALSE, sizeof(DkFoundFile));
-    else if (!target->table->exists && files->len > 1)
+    else if ((!target->table->exists || step->created_table) && files->len > 1)
         infer_types(&arrival, files);
     step->arrival = &arrival;
-    /* A later file's new column would commit the rows so far, and their receipts must go along. */
-    bool may_commit_early = dk_step_writes(step) && !arrival.together &&
-                            step->db->dialect->ddl_commits &&
-                            dk_option_is(options, "new-columns", "add");
     for (guint i = 0; i < files->len; i++) {
-        if (!take_file(&arrival, &g_array_index(files, DkFoundFile, i), error) ||
-            (may_commit_early && !dk_receipts_write(arrival.receipts, target->state, error)))
+        if (!take_file(&arrival, &g_array_index(files, DkFoundFile, i), error))
             return false;
         dk_progress("loading files", step->counts[DK_COUNT_READ], 0);
     }

@@ -60,11 +60,20 @@ DkUnion dk_union_of(const DkStep *step, const DkOptions *options, const char *na
                      .file_column = dk_option_text(options, "file-column")};
 }
 
+static char *name_of(const char *path)
+{
+    return g_utf8_make_valid(g_str_equal(path, "-") ? "stdin" : path, -1);
+}
+
+static GArray *inputs_of(DkFile *file, const char *path, const DkReading *reading, GError **error)
+{
+    g_autofree char *name = name_of(path);
+    return file ? dk_unpack(file, name, reading, error) : NULL;
+}
+
 GArray *dk_file_inputs(const char *path, const DkReading *reading, GError **error)
 {
-    g_autofree char *name = g_utf8_make_valid(g_str_equal(path, "-") ? "stdin" : path, -1);
-    DkFile *file = dk_file_open(path, error);
-    return file ? dk_unpack(file, name, reading, error) : NULL;
+    return inputs_of(dk_file_open(path, error), path, reading, error);
 }
 
 bool dk_union_add_inputs(DkUnion *whole, const GArray *inputs, const DkReading *reading,
@@ -78,17 +87,13 @@ bool dk_union_add_inputs(DkUnion *whole, const GArray *inputs, const DkReading *
     return true;
 }
 
-static bool add_file(DkUnion *whole, const char *path, const DkReading *reading, GError **error)
-{
-    g_autoptr(GArray) inputs = dk_file_inputs(path, reading, error);
-    return inputs && dk_union_add_inputs(whole, inputs, reading, error);
-}
-
 bool dk_union_add_files(DkUnion *whole, const GArray *files, const DkReading *reading,
                         GError **error)
 {
     for (guint i = 0; i < files->len; i++) {
-        if (!add_file(whole, g_array_index(files, DkFoundFile, i).path, reading, error))
+        g_autoptr(GArray) inputs =
+            dk_file_inputs(g_array_index(files, DkFoundFile, i).path, reading, error);
+        if (!inputs || !dk_union_add_inputs(whole, inputs, reading, error))
             return false;
     }
     return true;
@@ -140,8 +145,9 @@ bool dk_found_file_is_unchanged(const DkFoundFile *file)
            now.modified == file->facts.modified;
 }
 
-bool dk_files_settle(const DkStep *step, const DkOptions *options, const GArray *files,
-                     size_t *settled, GError **error)
+/* `*settled` counts the files that come before the first which is still being written. */
+static bool settle(const DkStep *step, const DkOptions *options, const GArray *files,
+                   size_t *settled, GError **error)
 {
     const char *given = dk_option_text(options, "settle");
     int64_t settling = given ? dk_read_duration(given) : USUAL_SETTLING;
@@ -170,6 +176,20 @@ bool dk_files_settle(const DkStep *step, const DkOptions *options, const GArray 
     return true;
 }
 
+bool dk_files_keep_settled(const DkStep *step, GArray *files, GError **error)
+{
+    size_t settled;
+    if (!settle(step, step->options, files, &settled, error))
+        return false;
+    if (settled < files->len)
+        dk_log(DK_LOG_WARNING,
+               "%s may still be being written (--settle), so it and any later file wait for the "
+               "next run",
+               g_array_index(files, DkFoundFile, settled).path);
+    g_array_set_size(files, settled);
+    return true;
+}
+
 static bool add_matches(DkUnion *whole, const DkStep *step, const DkOptions *options,
                         const char *pattern, GError **error)
 {
@@ -179,7 +199,7 @@ static bool add_matches(DkUnion *whole, const DkStep *step, const DkOptions *opt
     if (!files)
         return false;
     g_array_remove_range(files, 0, dk_files_superseded(options, files));
-    if (!dk_files_settle(step, options, files, &settled, error))
+    if (!settle(step, options, files, &settled, error))
         return false;
     if (files->len == 0)
         return dk_fail_as(error, DK_ERROR_MISSING, "cannot open %s: no file matches", whole->name);
@@ -189,15 +209,33 @@ static bool add_matches(DkUnion *whole, const DkStep *step, const DkOptions *opt
     return dk_union_add_files(whole, files, &reading, error);
 }
 
+/* A pipe would be empty the second time, as when the step starts again, so its copy is kept. */
+static DkFile *open_file(const DkStep *step, const char *path, GError **error)
+{
+    DkFile *copy = g_hash_table_lookup(step->pipes, path);
+    if (copy)
+        return dk_file_share(copy);
+    DkFile *file = dk_file_open(path, error);
+    if (file && (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        g_hash_table_insert(step->pipes, g_strdup(path), dk_file_share(file));
+    return file;
+}
+
+static bool add_file(DkUnion *whole, const DkStep *step, const DkOptions *options, const char *path,
+                     GError **error)
+{
+    DkReading reading = dk_reading_of(step, options);
+    g_autoptr(GArray) inputs = inputs_of(open_file(step, path, error), path, &reading, error);
+    return inputs && dk_union_add_inputs(whole, inputs, &reading, error);
+}
+
 DkSource *dk_files_open(const DkStep *step, const DkOptions *options, const char *path,
                         GError **error)
 {
-    bool is_stdin = g_str_equal(path, "-");
-    g_autofree char *name = g_utf8_make_valid(is_stdin ? "stdin" : path, -1);
+    g_autofree char *name = name_of(path);
     g_auto(DkUnion) whole = dk_union_of(step, options, name);
-    DkReading reading = dk_reading_of(step, options);
-    bool done = !is_stdin && dk_path_is_pattern(path)
+    bool done = !g_str_equal(path, "-") && dk_path_is_pattern(path)
                     ? add_matches(&whole, step, options, path, error)
-                    : add_file(&whole, path, &reading, error);
+                    : add_file(&whole, step, options, path, error);
     return done ? dk_union_finish(&whole) : NULL;
 }

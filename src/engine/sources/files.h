@@ -13,7 +13,7 @@ DkReading dk_reading_of(const DkStep *step, const DkOptions *options);
 /* An empty union, which treats columns and text as the options say. */
 DkUnion dk_union_of(const DkStep *step, const DkOptions *options, const char *name);
 
-/* DkInput for what a file, or standard input for "-", holds. */
+/* DkInput for what a file holds. */
 GArray *dk_file_inputs(const char *path, const DkReading *reading, GError **error);
 
 bool dk_union_add_inputs(DkUnion *whole, const GArray *inputs, const DkReading *reading,
@@ -29,10 +29,9 @@ GArray *dk_files_list(const DkOptions *options, const char *path, GError **error
 /* How many of them to pass over: with --files latest, all but the last. */
 guint dk_files_superseded(const DkOptions *options, const GArray *files);
 
-/* Waits a little for files that changed within --settle. `*settled` counts those that come before
- * the first which is still being written. */
-bool dk_files_settle(const DkStep *step, const DkOptions *options, const GArray *files,
-                     size_t *settled, GError **error);
+/* Waits a little for files that changed within --settle, and leaves those that come before the
+ * first which is still being written. */
+bool dk_files_keep_settled(const DkStep *step, GArray *files, GError **error);
 
 bool dk_found_file_is_unchanged(const DkFoundFile *file);
 

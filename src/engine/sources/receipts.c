@@ -113,7 +113,7 @@ DkReceipt *dk_receipts_add(DkReceipts *receipts, const DkFoundFile *file, const 
 bool dk_receipts_write(DkReceipts *receipts, DkState *state, GError **error)
 {
     /* The table has no index, so writing all anew is quicker than changing many. */
-    if (receipts->has_replaced && !dk_state_forget(state, ENTRY, error))
+    if (receipts->has_replaced && !dk_state_forget(state, ENTRY, NULL, error))
         return false;
     guint first = state->entries->len;
     for (guint i = 0; i < receipts->all->len; i++) {

@@ -1,7 +1,7 @@
-#include "base/log.h"
 #include "config/values.h"
 #include "engine/transaction.h"
 #include "steps/calendar/date_options.h"
+#include "steps/calendar/remembered.h"
 #include "steps/calendar/rollup.h"
 #include "steps/loader.h"
 #include "steps/tool.h"
@@ -164,37 +164,22 @@ static bool list_days(Table *table, GError **error)
     return true;
 }
 
+static bool has_fiscal_options(const DkOptions *options)
+{
+    for (const DkOption *option = dk_fiscal_options.options; option->name; option++) {
+        if (dk_option_given(options, option->name))
+            return true;
+    }
+    return false;
+}
+
 static bool claims(const DkOptions *options, const char *group, bool is_first_run)
 {
     if (g_str_equal(group, "fiscal"))
-        return dk_any_option_given(options, &dk_fiscal_options);
+        return has_fiscal_options(options);
     if (g_str_equal(group, "business"))
         return dk_option_given(options, "holidays");
     return is_first_run || g_str_equal(group, DK_RELATIVE_GROUP);
-}
-
-/* A run rewrites every row by its own options, so one that was forgotten is worth a word. */
-static bool remember_rules(const DkTarget *target, GError **error)
-{
-    const DkOptionGroup *const groups[] = {&dk_week_options, &dk_fiscal_options,
-                                           &dk_holiday_options};
-    const char *remembered = dk_state_get(target->state, "rules", NULL);
-    g_auto(GStrv) before = g_strsplit(remembered ? remembered : "", " ", -1);
-    g_autoptr(GString) given = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
-        for (const DkOption *option = groups[i]->options; option->name; option++) {
-            if (dk_option_given(target->step->options, option->name)) {
-                g_string_append_printf(given, "%s%s", given->len ? " " : "", option->name);
-            } else if (g_strv_contains((const char *const *)before, option->name)) {
-                dk_log(DK_LOG_WARNING, "%s: the last run had --%s; all rows are now made without",
-                       target->table->label, option->name);
-            }
-        }
-    }
-    if (!dk_step_writes(target->step))
-        return true;
-    return given->len ? dk_state_set(target->state, "rules", NULL, given->str, error)
-                      : !remembered || dk_state_forget(target->state, "rules", error);
 }
 
 static bool bind_table(Table *table, const DkCalendar *calendar, const DkOptions *no_options,
@@ -234,6 +219,21 @@ static bool load_tables(Table *tables, size_t count, const DkCalendarRules *rule
     return true;
 }
 
+static const char *const rule_names[] = {"week-start",
+                                         "week-numbering",
+                                         "split-weeks",
+                                         "locale",
+                                         "fiscal-end-month",
+                                         "fiscal-name",
+                                         "fiscal-weeks",
+                                         "fiscal-end-day",
+                                         "fiscal-end-rule",
+                                         "fiscal-extra-week",
+                                         "fiscal-long-quarter",
+                                         "holidays",
+                                         "weekend",
+                                         NULL};
+
 static bool fill_tables(DkStep *step, Table *tables, DkCalendar *calendar,
                         const DkOptions *no_options, GError **error)
 {
@@ -245,7 +245,8 @@ static bool fill_tables(DkStep *step, Table *tables, DkCalendar *calendar,
         if (!tables[i].target)
             return false;
     }
-    if (!list_days(tables, error))
+    if (!dk_remembered_options_check(tables->target, rule_names, error) ||
+        !list_days(tables, error))
         return false;
     const int64_t *days = dk_buffer_items(&tables->days, int64_t);
     if (!dk_calendar_open(calendar, step, days[0],
@@ -263,7 +264,7 @@ static bool fill_tables(DkStep *step, Table *tables, DkCalendar *calendar,
     }
     /* Only now, since on some databases creating a table commits the rows before it. */
     return load_tables(tables, count, &calendar->rules, error) &&
-           remember_rules(tables->target, error);
+           dk_remembered_options_store(tables->target, rule_names, error);
 }
 
 static bool fill(void *context, GError **error)

@@ -92,21 +92,12 @@ const DkOptionGroup dk_holiday_options = {
         {0},
     }};
 
-bool dk_any_option_given(const DkOptions *options, const DkOptionGroup *group)
-{
-    for (const DkOption *option = group->options; option->name; option++) {
-        if (dk_option_given(options, option->name))
-            return true;
-    }
-    return false;
-}
-
 static int period_count(const DkOptions *options)
 {
     return dk_option_is(options, "fiscal-weeks", "13x4") ? 13 : 12;
 }
 
-void dk_calendar_read_rules(const DkOptions *options, DkCalendarRules *rules)
+static void read_rules(const DkOptions *options, DkCalendarRules *rules)
 {
     *rules = (DkCalendarRules){
         .week_start = dk_option_choice(options, "week-start"),
@@ -253,7 +244,7 @@ bool dk_calendar_open(DkCalendar *calendar, DkStep *step, int64_t first, int64_t
 {
     const DkOptions *options = step->options;
     DkWorkdays *workdays = &calendar->workdays;
-    dk_calendar_read_rules(options, &calendar->rules);
+    read_rules(options, &calendar->rules);
     calendar->today = read_today(step);
     dk_workdays_start(workdays, first, last, read_weekend(options));
     if (!dk_date_names_open(&calendar->names, dk_option_text(options, "locale"), error) ||

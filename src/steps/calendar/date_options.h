@@ -10,10 +10,6 @@ extern const DkOptionGroup dk_holiday_options;
 /* Fails where they do not go together, or the holidays do not cover `first` to `last`. */
 bool dk_calendar_check(const DkOptions *options, int64_t first, int64_t last, GError **error);
 
-void dk_calendar_read_rules(const DkOptions *options, DkCalendarRules *rules);
-
 /* Makes the calendar, which starts zeroed, ready for the days from `first` to `last`. */
 bool dk_calendar_open(DkCalendar *calendar, DkStep *step, int64_t first, int64_t last,
                       GError **error);
-
-bool dk_any_option_given(const DkOptions *options, const DkOptionGroup *group);

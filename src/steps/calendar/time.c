@@ -1,5 +1,6 @@
 #include "config/values.h"
 #include "engine/transaction.h"
+#include "steps/calendar/remembered.h"
 #include "steps/calendar/times.h"
 #include "steps/loader.h"
 #include "steps/tool.h"
@@ -44,6 +45,7 @@ static bool claims(const DkOptions *options G_GNUC_UNUSED, const char *group G_G
 
 static bool fill(void *context, GError **error)
 {
+    static const char *const rule_names[] = {"day-parts", "business-hours", NULL};
     DkStep *step = context;
     g_auto(DkClock) clock = {0};
     g_auto(DkIndexes) chosen = {0};
@@ -52,10 +54,12 @@ static bool fill(void *context, GError **error)
     dk_offers_choose(step->options, dk_time_columns, &chosen);
     g_autoptr(DkTarget) target = dk_target_open(step, step->table_name, error);
     /* Rows of two steps must not mix, but facts may refer to those that would go. */
-    return target && dk_generated_fit(target, dk_time_columns, &chosen, claims, error) &&
+    return target && dk_remembered_options_check(target, rule_names, error) &&
+           dk_generated_fit(target, dk_time_columns, &chosen, claims, error) &&
            dk_generated_bind(target, dk_time_columns, &chosen, dk_times_source(&clock, &chosen),
                              no_options, error) &&
-           dk_loader_run(target, DK_LOAD_SYNC, false, error);
+           dk_loader_run(target, DK_LOAD_SYNC, false, error) &&
+           dk_remembered_options_store(target, rule_names, error);
 }
 
 static bool run(DkStep *step, GError **error)

@@ -67,7 +67,7 @@ static bool create_junk_dimension(DkLookup *lookup, GError **error)
     bool pretend = !dk_step_writes(lookup->step);
     return dk_table_create(lookup->db, lookup->table, &design, pretend, error) &&
            (pretend || (dk_table_finish(lookup->db, lookup->table, error) &&
-                        dk_state_forget(lookup->new_members->state, NULL, error)));
+                        dk_state_forget(lookup->new_members->state, NULL, NULL, error)));
 }
 
 bool dk_new_members_open(DkLookup *lookup, GError **error)
@@ -83,8 +83,9 @@ bool dk_new_members_open(DkLookup *lookup, GError **error)
     members->state = table ? dk_state_read(lookup->db, table, error) : NULL;
     if (!members->state)
         return false;
-    if (lookup->miss == DK_MISS_INFER) {
+    if (table->exists)
         dk_inferred_read(&members->inferred, members->state);
+    if (lookup->miss == DK_MISS_INFER) {
         return table->exists ||
                dk_fail_as(error, DK_ERROR_MISSING, "%s has no table %s; load the dimension first",
                           lookup->db->label, lookup->name);
@@ -179,7 +180,7 @@ static bool note_rows(const Insertion *insertion, GError **error)
     for (size_t i = 0; lookup->miss == DK_MISS_INFER && i < insertion->count; i++)
         dk_inferred_add(&shared->inferred, &insertion->rows[i][lookup->rules.surrogate]);
     shared->count += (int64_t)insertion->count;
-    lookup->step->has_added_members |= lookup->db == lookup->step->db;
+    lookup->step->has_written |= lookup->db == lookup->step->db;
     return true;
 }
 

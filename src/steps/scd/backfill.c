@@ -1,20 +1,23 @@
 #include "steps/scd/backfill.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "engine/rejects.h"
+#include "engine/sources/files.h"
 #include "engine/state.h"
 #include "engine/transaction.h"
+#include "row/store.h"
 
 typedef struct {
     char *time; /* as text, which sorts */
-    char *name;
+    const DkFoundFile *file;
 } Snapshot;
 
 static void clear_snapshot(void *item)
 {
     g_free(((Snapshot *)item)->time);
-    g_free(((Snapshot *)item)->name);
 }
 
 static int compare_snapshots(const void *one, const void *other)
@@ -42,28 +45,25 @@ static char *time_in(const char *name)
     return time ? g_date_time_format(time, "%F %T") : NULL;
 }
 
-static bool list_snapshots(const char *folder, GArray *snapshots, GError **error)
+static bool list_snapshots(const char *folder, const GArray *files, GArray *snapshots,
+                           GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, &cause);
-    if (!entries)
-        return dk_fail(error, "--backfill needs a folder as its source: %s", cause->message);
-    for (const char *name; (name = g_dir_read_name(entries));) {
-        Snapshot snapshot = {*name == '.' ? NULL : time_in(name), NULL};
-        if (snapshot.time) {
-            snapshot.name = g_strdup(name);
+    for (guint i = 0; i < files->len; i++) {
+        const DkFoundFile *file = &g_array_index(files, DkFoundFile, i);
+        g_autofree char *name = g_path_get_basename(file->path);
+        Snapshot snapshot = {time_in(name), file};
+        if (snapshot.time)
             g_array_append_val(snapshots, snapshot);
-        } else if (*name != '.') {
+        else
             dk_log(DK_LOG_WARNING, "%s has no date such as 2026-03-31 in its name, and is left out",
                    name);
-        }
     }
     g_array_sort(snapshots, compare_snapshots);
     const Snapshot *list = (void *)snapshots->data;
     for (size_t i = 1; i < snapshots->len; i++) {
         if (compare_snapshots(&list[i - 1], &list[i]) == 0)
-            return dk_fail(error, "%s and %s are both snapshots of %s; keep one", list[i - 1].name,
-                           list[i].name, list[i].time);
+            return dk_fail(error, "%s and %s are both snapshots of %s; keep one",
+                           list[i - 1].file->path, list[i].file->path, list[i].time);
     }
     return snapshots->len > 0 || dk_fail(error, "%s has no file with a date in its name", folder);
 }
@@ -78,54 +78,98 @@ static bool read_progress(DkStep *step, char **loaded_to, GError **error)
     return state != NULL;
 }
 
+/* Leaves the snapshots that the table has not had, up to any that is still being written. */
+static bool keep_due(DkStep *step, GArray *snapshots, GError **error)
+{
+    g_autofree char *loaded_to = NULL;
+    if (!read_progress(step, &loaded_to, error))
+        return false;
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(DkFoundFile));
+    for (guint i = 0; i < snapshots->len; i++) {
+        const Snapshot *snapshot = &g_array_index(snapshots, Snapshot, i);
+        if (g_strcmp0(snapshot->time, loaded_to) > 0)
+            g_array_append_vals(files, snapshot->file, 1);
+    }
+    g_array_remove_range(snapshots, 0, snapshots->len - files->len);
+    if (!dk_files_keep_settled(step, files, error))
+        return false;
+    g_array_set_size(snapshots, files->len);
+    return true;
+}
+
+static bool keep_rejects(void *records, DkParcel *parcel, GError **error)
+{
+    for (size_t row = 0; row < parcel->batch.rows; row++) {
+        if (!dk_store_add(records, dk_batch_row(&parcel->batch, row), &(DkRowOrigin){0}, error))
+            return false;
+    }
+    return true;
+}
+
 static bool load_snapshot(DkStep *step, const Snapshot *snapshot, DkDbWork load, GError **error)
 {
     g_autoptr(DkOptions) options = dk_options_of_part(step->options, "backfill", true);
-    g_autofree char *path =
-        g_build_filename(dk_option_text(options, "source"), snapshot->name, NULL);
+    g_autofree char *path = options->folder ? g_canonicalize_filename(snapshot->file->path, NULL)
+                                            : g_strdup(snapshot->file->path);
     dk_options_replace(options, "source", path);
     dk_options_replace(options, "at", snapshot->time);
+    g_hash_table_remove(options->settings, "error-file"); /* which is for all of them */
     /* Under its own name, so that --resume does not take one snapshot for the whole step. */
     g_autofree char *name = g_strdup_printf("%s at %s", step->name, snapshot->time);
     g_auto(DkStep) part = {step->run, step->tool, name, step->number, .options = options};
     dk_step_start(&part);
     bool done = dk_transaction_run(&part, load, &part, error) ||
-                dk_fail_within(error, "the snapshot %s: ", snapshot->name);
+                dk_fail_within(error, "the snapshot %s: ", snapshot->file->path);
     for (size_t i = 0; i < DK_COUNTS; i++)
         step->counts[i] += part.counts[i];
-    return done;
+    DkPass pass = {dk_rejects_records(part.rejects), 1, .activity = "writing rejects",
+                   .take = keep_rejects, .context = dk_rejects_records(step->rejects)};
+    return dk_pass_run(&pass, done ? error : NULL) && done;
 }
 
-bool dk_backfill(DkStep *step, DkDbWork load, GError **error)
+static bool load_snapshots(DkStep *step, GArray *snapshots, DkDbWork load, GError **error)
 {
-    g_autofree char *folder =
-        dk_path_resolve(step->options->folder, dk_option_text(step->options, "source"));
-    g_autoptr(GArray) snapshots = g_array_new(FALSE, FALSE, sizeof(Snapshot));
-    g_array_set_clear_func(snapshots, clear_snapshot);
-    g_autofree char *loaded_to = NULL;
-    if (!list_snapshots(folder, snapshots, error) || !read_progress(step, &loaded_to, error))
+    guint all = snapshots->len;
+    if (!keep_due(step, snapshots, error))
         return false;
-    int64_t loaded = 0;
-    for (const Snapshot *snapshot = (void *)snapshots->data;
-         snapshot < (Snapshot *)(void *)snapshots->data + snapshots->len; snapshot++) {
-        if (g_strcmp0(snapshot->time, loaded_to) <= 0)
-            continue;
-        if (!load_snapshot(step, snapshot, load, error))
+    for (guint i = 0; i < snapshots->len; i++) {
+        if (!load_snapshot(step, &g_array_index(snapshots, Snapshot, i), load, error))
             return false;
-        loaded++;
         if (!dk_step_writes(step)) {
             dk_log(DK_LOG_NOTE, "%s: only the first snapshot can be tried without writing",
                    step->name);
             return true;
         }
     }
-    dk_log(DK_LOG_NOTE, "%s: loaded %s snapshot%s of %u", step->name, dk_count_text(loaded).text,
-           dk_plural(loaded), snapshots->len);
-    if (step->run->job && dk_step_writes(step)) {
+    dk_log(DK_LOG_NOTE, "%s: loaded %s snapshot%s of %u", step->name,
+           dk_count_text(snapshots->len).text, dk_plural(snapshots->len), all);
+    return true;
+}
+
+bool dk_backfill(DkStep *step, DkDbWork load, GError **error)
+{
+    g_autofree char *folder =
+        dk_path_resolve(step->options->folder, dk_option_text(step->options, "source"));
+    if (!dk_path_is_pattern(folder))
+        return dk_fail(error, "--backfill needs a folder or a pattern as its source, not %s",
+                       folder);
+    g_autoptr(GArray) files = dk_files_find(folder, error);
+    g_autoptr(GArray) snapshots = g_array_new(FALSE, FALSE, sizeof(Snapshot));
+    g_array_set_clear_func(snapshots, clear_snapshot);
+    if (!files || !list_snapshots(folder, files, snapshots, error))
+        return false;
+    bool done = load_snapshots(step, snapshots, load, error);
+    if (!dk_step_writes(step))
+        return done;
+    const char *path = dk_option_text(step->options, "error-file");
+    dk_interrupt_hold();
+    done = (!path || dk_rejects_write_file(step->rejects, path, done ? error : NULL)) && done;
+    dk_interrupt_release();
+    if (done && step->run->job) {
         g_auto(DkStep)
             whole = {step->run, step->tool, step->name, step->number, .options = step->options};
         dk_step_start(&whole);
         dk_transaction_record(&whole, NULL);
     }
-    return true;
+    return done;
 }

@@ -153,18 +153,20 @@ static void count_member(Changelog *log, const Work *work)
 static bool write_members(Changelog *log, Work *works, size_t count, DkWriter *writer,
                           DkArena *arena, GError **error);
 
-/* The database refused some version of the member, so its rows go in one by one. Each needs the
- * versions as the last one left them. */
-static bool write_row_by_row(Changelog *log, const DkRowGroup *group, DkWriter *writer,
-                             GError **error)
+/* Some version of the member was refused, so its rows go in by halves. Each needs the versions as
+ * the one before left them. */
+static bool write_in_halves(Changelog *log, const DkRowGroup *group, DkWriter *writer,
+                            GError **error)
 {
+    size_t half = group->count / 2;
+    Work halves[] = {{.group = {.rows = group->rows, .count = half}},
+                     {.group = {.rows = group->rows + half, .count = group->count - half}}};
     dk_memory_distrust_emptiness(log->memory);
-    for (size_t i = 0; i < group->count; i++) {
+    for (Work *work = halves; work < halves + G_N_ELEMENTS(halves); work++) {
         g_auto(DkArena) arena = {0};
-        Work work = {.group = {.rows = &group->rows[i], .count = 1}};
-        if (!dk_dimension_read_member(log->dimension, group->rows[i].values, &work.group.stored,
-                                      &work.group.stored_count, &arena, error) ||
-            !write_members(log, &work, 1, writer, &arena, error))
+        if (!dk_dimension_read_member(log->dimension, work->group.rows->values, &work->group.stored,
+                                      &work->group.stored_count, &arena, error) ||
+            !write_members(log, work, 1, writer, &arena, error))
             return false;
     }
     return true;
@@ -231,7 +233,7 @@ static bool write_members(Changelog *log, Work *works, size_t count, DkWriter *w
         return false;
     for (size_t i = 0; i < count; i++) {
         if (works[i].is_refused && works[i].group.count > 1 &&
-            !write_row_by_row(log, &works[i].group, writer, error))
+            !write_in_halves(log, &works[i].group, writer, error))
             return false;
     }
     return true;

@@ -87,8 +87,10 @@ static bool own_column(DkTarget *target, const char *name, DkType type, int *ind
     *index = dk_schema_find(&target->table->columns, name);
     if (dk_indexes_contain(&target->supplied, *index))
         return refuse_collision(target, name, error);
-    if (*index >= 0)
+    if (*index >= 0) {
+        dk_target_fill_column(target, *index);
         return true;
+    }
     *index = (int)target->table->columns.count;
     return dk_target_add_column(target, name, &type, error);
 }
@@ -167,6 +169,10 @@ bool dk_dimension_bind(DkDimension *dimension, GError **error)
 {
     DkTarget *target = dimension->target;
     DkHistoryRules *rules = &dimension->rules;
+    /* A lookup may have inferred members of this very dimension, such as an employee's manager. */
+    if (target->step->options->nested->len > 0 && target->table->exists &&
+        !dk_target_reread_state(target, error))
+        return false;
     if (!check_roles(target, error) || (!target->table->exists && !create_table(target, error)) ||
         !dk_layout_read(target->step, target->step->options, target->table, rules,
                         &dimension->arena, error) ||

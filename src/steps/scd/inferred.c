@@ -49,7 +49,7 @@ bool dk_inferred_remember(const DkInferred *inferred, DkState *state, GError **e
                                keys[i]);
     }
     return ranges->len ? dk_state_set(state, entry, NULL, ranges->str, error)
-                       : dk_state_forget(state, entry, error);
+                       : dk_state_forget(state, entry, NULL, error);
 }
 
 void dk_inferred_clear(DkInferred *inferred)

@@ -41,7 +41,7 @@ static char *label_for(const DkTable *dimension)
 
 static bool prepare_table(DkMemory *memory, GError **error)
 {
-    const DkTarget *target = memory->dimension->target;
+    DkTarget *target = memory->dimension->target;
     bool has_members = false;
     /* It is trusted only where dimkit's state vouches for it, so not after the dimension was
      * dropped. */
@@ -56,14 +56,14 @@ static bool prepare_table(DkMemory *memory, GError **error)
         dk_indexes_add(memory->db->dialect == &dk_sqlite_dialect ? &design.unique_index
                                                                  : &design.primary_key,
                        MEMBER);
-        if (!dk_table_create(memory->db, memory->table, &design, false, error))
+        if (!dk_target_prepare_ddl(target, error) ||
+            !dk_table_create(memory->db, memory->table, &design, false, error))
             return false;
     } else if (memory->was_empty &&
                !dk_table_has_rows(memory->db, memory->table, 1, &has_members, error)) {
         return false;
     }
-    g_autofree char *clearing = g_strdup_printf("DELETE FROM %s", memory->table->sql);
-    return (!has_members || dk_db_execute(memory->db, clearing, error)) &&
+    return (!has_members || dk_table_delete(memory->db, memory->table, NULL, error)) &&
            dk_state_set(target->state, "log", NULL, memory->table->name, error);
 }
 

@@ -208,11 +208,23 @@ def two_runs_take_each_file_once(w):
 
 
 @case()
-def a_failure_after_a_new_column_repeats_no_file(w):
+def a_failure_after_a_new_column_keeps_no_file(w):
     drop(w, "1.csv", ONE)
     drop(w, "2.csv", "id,v,more\n3,c,x\n")
     drop(w, "3.csv", '"id\n')
     load(w, "append", "--new-columns", "add", exits=FAILED)
+    same(w.rows("select id from t") if "t" in w.tables() else [], [])
     os.remove(w.folder / "in/3.csv")
     load(w, "append", "--new-columns", "add")
     same(w.rows("select id from t order by id"), ["1", "2", "3"])
+
+
+@case("sqlite", "mariadb")
+def a_later_files_new_column_opens_no_version(w):
+    w.scd("id,v\n1,a\n", "2026-01-01")
+    drop(w, "1.csv", ONE)
+    drop(w, "2.csv", "id,v,more\n1,a,x\n")
+    result = w.tool("scd", "--source", "in", "--table", "d", *KEY, "--new-columns", "add")
+    counts(result, read=3, inserted=1, updated=1, unchanged=1)
+    same(w.history("id, more"), ["1|x", "2|~"])
+    same(w.rows("select scope from dimkit_state where name = 'adding'"), [])

@@ -124,6 +124,8 @@ def wrong_expressions_are_named(w):
         (("--filter", 'n = "nope"'), "nope"),
         (("--filter", "nope(n)"), "nope"),
         (("--derive", "m=n +"), "--derive"),
+        (("--filter", "n = ?"), "? mark"),
+        (("--derive", "m=?"), "? mark"),
         (("--filter", "n > 1; select 1"), "--filter"),
     ):
         w.load("id,n\n1,2\n", "full", *words, exits=REFUSED)

@@ -304,3 +304,49 @@ def later_lookup_sees_the_members_that_an_earlier_one_inferred(w):
 def new_junk_dimension_takes_any_name_for_its_key(w):
     words = (*inside(w, "flags"), "--on", "gift", "--miss", "insert", "--return", "junk_sk")
     same(lookup(w, "gift\na\nb\na\n", *words), ["a|1", "b|2", "a|1"])
+
+
+def piped_facts(w, content, *words, **options):
+    lookup = ("--in-table", "d", "--on", "id", "--miss", "infer", "--max-errors", "0")
+    into = ("--table", "facts", "--mode", "append", "--types", "n=integer")
+    return w.tool("lookup", "--source", "-", *lookup, *into, *words, stdin=content, **options)
+
+
+@case("mariadb")
+def ddl_commits_no_inferred_member(w):
+    w.scd("id,city\n1,Oslo\n", T1)
+    piped_facts(w, "id,n\n8,1\n9,x\n", exits=FAILED)
+    same(w.history("id"), ["1"])
+    add = ("--new-columns", "add")
+    piped_facts(w, "id,n,a\n8,1,2\n9,x,2\n", *add, exits=FAILED)
+    same(w.history("id"), ["1"])
+    counts(piped_facts(w, "id,n,a,b,c\n8,1,2,3,4\n", *add), read=1, inserted=1, missed=1)
+    same(w.rows("select d.id, a, b, c from facts join d on d.d_sk = facts.d_sk"), ["8|2|3|4"])
+    w.sql("create table s (id integer, d_sk integer, valid_from datetime, valid_to datetime)")
+    keys = "table: s, key: [id], effective: since, surrogate-key: none, max-errors: 0"
+    keys += ", lookups: [{in-table: d, on: [id], miss: infer}]"
+    step(w, f"id,since\n7,{T1}\n6,\n", keys, tool="scd", exits=FAILED)
+    same(w.history("id"), ["1", "8"])
+
+
+@case()
+def dimension_infers_its_own_members(w):
+    w.scd("id,boss,boss_sk\n1,1,1\n", T1)
+    keys = "table: d, key: [id], type1: [boss_sk], at: '%s'"
+    keys += ", lookups: [{in-table: d, on: [boss=id], return: [d_sk=boss_sk], miss: infer}]"
+    step(w, "id,boss\n2,3\n3,1\n4,5\n", keys % T2, tool="scd")
+    step(w, "id,boss\n5,1\n", keys % T3, tool="scd")
+    same(
+        w.rows("select e.id, b.id, b.boss from d e join d b on b.d_sk = e.boss_sk order by 1"),
+        ["1|1|1", "2|3|1", "3|1|1", "4|5|1", "5|1|1"],
+    )
+    same(w.rows("select name from dimkit_state group by name having count(*) > 1"), [])
+    same(w.rows("select value from dimkit_state where name = 'inferred'"), [])
+
+
+@case("sqlite")
+def inserting_a_member_keeps_the_placeholders(w):
+    w.scd("id,city\n1,Oslo\n", T1)
+    lookup(w, "id\n8\n", *inside(w, "d"), "--on", "id", "--miss", "infer")
+    lookup(w, "id\n9\n", *inside(w, "d"), "--on", "id", "--miss", "insert")
+    counts(w.scd("id,city\n8,Lima\n", T2), updated=1, versioned=0)

@@ -96,13 +96,27 @@ def backfill_loads_each_snapshot_once(w):
     ):
         w.file(f"id,city\n1,{city}\n", f"days/{name}")
     backfill = ("scd", "--source", "days", "--backfill", "--table", "d", "--key", "id")
+    backfill += ("--settle", "0s")
+    w.file("id,city\n1,Be", "days/c_2026-04-01.csv.part")
     counts(w.tool(*backfill), inserted=1, versioned=2)
+    w.file("id,city\n1,Be\n", "days/c_2026-04-01.csv")
+    counts(w.tool(*backfill[:-1], "1h"), read=0)
+    has(w.stderr, "c_2026-04-01.csv may still be being written")
     w.file("id,city\n1,Bern\n", "days/c_2026-04-01.csv")
     counts(w.tool(*backfill), read=1, versioned=1)
     same(w.history("city, valid_from"), [f"Oslo|{T1}", f"Rome|{T2}", f"Lima|{T3}", f"Bern|{T4}"])
     w.file("id,city\n", "days/again_2026-04-01.csv")
     w.tool(*backfill, exits=FAILED)
     has(w.stderr, "again_2026-04-01.csv")
+
+
+@case("sqlite")
+def backfill_writes_every_snapshots_rejects(w):
+    for day in (1, 2):
+        w.file(f"id,city\n1,Oslo\n,lost{day}\n", f"days/2026-01-0{day}.csv")
+    words = ("--backfill", "--settle", "0s", "--error-file", "bad.csv")
+    w.tool("scd", "--source", "days", "--table", "d", "--key", "id", *words, exits=(3,))
+    has(str(w.csv("bad.csv")), "lost1", "lost2")
 
 
 def two_versions_each(w, members):
