@@ -1,10 +1,10 @@
 #include "steps/lookup/index.h"
 
 #include "base/platform.h"
+#include "steps/lookup/ranges.h"
 
 enum {
-    PREFETCH_DISTANCE = 16,
-    LEAD = 48, /* brings the rows of a large block, which starts 16 bytes in, onto cache lines */
+    PREFETCH_DISTANCE = 16
 };
 
 /* Until its seal, a row's header is its whole fingerprint. */
@@ -13,33 +13,23 @@ typedef union {
     DkFingerprint key;
 } Header;
 
-static inline size_t row_size(const DkIndex *index)
-{
-    return sizeof(Header) + index->width * sizeof(DkValue);
-}
-
 static inline Header *header_at(const DkIndex *index, size_t number)
 {
-    return (void *)(index->rows.data + LEAD + number * row_size(index));
-}
-
-static inline DkValue *row_at(const DkIndex *index, size_t number)
-{
-    return (void *)(header_at(index, number) + 1);
+    return (Header *)dk_index_header(index, number);
 }
 
 static size_t append_row(DkIndex *index, DkFingerprint key)
 {
-    index->rows.length = LEAD + index->row_count * row_size(index);
-    if (index->rows.capacity <= index->rows.length + row_size(index))
-        dk_buffer_grow(&index->rows, row_size(index));
+    index->rows.length = DK_INDEX_LEAD + index->row_count * dk_index_row_size(index);
+    if (index->rows.capacity <= index->rows.length + dk_index_row_size(index))
+        dk_buffer_grow(&index->rows, dk_index_row_size(index));
     header_at(index, index->row_count)->key = key;
     return index->row_count++;
 }
 
 void dk_index_add(DkIndex *index, DkFingerprint key, const DkValue *row)
 {
-    DkValue *copy = row_at(index, append_row(index, key));
+    DkValue *copy = dk_index_row_at(index, append_row(index, key));
     for (size_t i = 0; i < index->width; i++) {
         copy[i] = row[i];
         if (dk_value_has_text(&row[i]))
@@ -49,9 +39,9 @@ void dk_index_add(DkIndex *index, DkFingerprint key, const DkValue *row)
 
 void dk_index_adopt(DkIndex *index, DkIndex *other)
 {
-    index->rows.length = LEAD + index->row_count * row_size(index);
+    index->rows.length = DK_INDEX_LEAD + index->row_count * dk_index_row_size(index);
     if (other->row_count > 0) {
-        size_t size = other->row_count * row_size(other);
+        size_t size = other->row_count * dk_index_row_size(other);
         dk_buffer_grow(&index->rows, size);
         memcpy(header_at(index, index->row_count), header_at(other, 0), size);
     }
@@ -63,7 +53,7 @@ void dk_index_adopt(DkIndex *index, DkIndex *other)
 const DkValue *dk_index_unsealed_row(const DkIndex *index, size_t number, DkFingerprint *key)
 {
     *key = header_at(index, number)->key;
-    return row_at(index, number);
+    return dk_index_row_at(index, number);
 }
 
 void dk_index_discard(DkIndex *index)
@@ -71,26 +61,12 @@ void dk_index_discard(DkIndex *index)
     index->row_count = index->sealed_count;
 }
 
-/* The tag's own bits choose the slot, so that growing the table needs nothing but the slots. */
-static inline uint32_t tag_of(DkFingerprint key)
-{
-    return (uint32_t)key.high | UINT32_C(1) << 31;
-}
-
-/* The next slot from `place` that is free or has this tag. */
-static inline size_t next_slot(const DkIndex *index, uint32_t tag, size_t place)
-{
-    while (index->slots[place & index->mask].tag && index->slots[place & index->mask].tag != tag)
-        place++;
-    return place & index->mask;
-}
-
 static inline DkSlot *slot_for(const DkIndex *index, DkFingerprint key)
 {
-    size_t place = next_slot(index, tag_of(key), tag_of(key));
+    size_t place = dk_index_next_slot(index, dk_index_tag(key), dk_index_tag(key));
     while (index->slots[place].tag &&
            header_at(index, index->slots[place].row)->group.key != key.low)
-        place = next_slot(index, tag_of(key), place + 1);
+        place = dk_index_next_slot(index, dk_index_tag(key), place + 1);
     return &index->slots[place];
 }
 
@@ -106,7 +82,7 @@ static void make_room(DkIndex *index, size_t extra)
     dk_platform_prefer_huge_pages(index->slots, (index->mask + 1) * sizeof(DkSlot));
     for (size_t i = 0; i < old_size; i++) {
         if (old[i].tag)
-            index->slots[next_slot(index, 0, old[i].tag)] = old[i];
+            index->slots[dk_index_next_slot(index, 0, old[i].tag)] = old[i];
     }
 }
 
@@ -116,7 +92,7 @@ static uint32_t claim(DkIndex *index, size_t row)
     Header *header = header_at(index, row);
     DkSlot *slot = slot_for(index, header->key);
     if (!slot->tag) {
-        *slot = (DkSlot){tag_of(header->key), (uint32_t)row};
+        *slot = (DkSlot){dk_index_tag(header->key), (uint32_t)row};
         header->group = (DkGroup){.key = header->key.low};
         index->group_count++;
     }
@@ -136,131 +112,6 @@ void dk_index_note(DkIndex *index, DkFingerprint key)
     make_room(index, 1);
     claim(index, append_row(index, key));
     index->sealed_count = index->row_count;
-}
-
-static inline void prefetch_slot(const DkIndex *index, DkFingerprint key)
-{
-    __builtin_prefetch(&index->slots[tag_of(key) & index->mask]);
-}
-
-/* Each step is a short loop of its own, so that the processor has many fetches under way. */
-void dk_index_find_all(const DkIndex *index, const DkFingerprint *keys, size_t count,
-                       const DkGroup **groups)
-{
-    for (size_t i = 0; index->slots && i < count; i++)
-        prefetch_slot(index, keys[i]);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t tag = tag_of(keys[i]);
-        const DkSlot *slot = index->slots ? &index->slots[next_slot(index, tag, tag)] : NULL;
-        groups[i] = slot && slot->tag ? &header_at(index, slot->row)->group : NULL;
-    }
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(groups[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (groups[i] && groups[i]->key != keys[i].low)
-            groups[i] = dk_index_find(index, keys[i]);
-    }
-}
-
-const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place)
-{
-    return row_at(index, group->count == 1
-                             ? group->first
-                             : dk_buffer_items(&index->order, uint32_t)[group->first + place]);
-}
-
-static bool bounds_from_below(DkRelation relation)
-{
-    return relation == DK_BELOW || relation == DK_AT_MOST;
-}
-
-/* The first condition on a range, by whose column groups are sorted; or NULL. */
-static const DkCondition *sorting_condition(const DkIndex *index)
-{
-    for (size_t i = 0; i < index->condition_count; i++) {
-        if (index->conditions[i].relation >= DK_BELOW)
-            return &index->conditions[i];
-    }
-    return NULL;
-}
-
-/* The condition that closes that range from the other side; or NULL. */
-static const DkCondition *closing_condition(const DkIndex *index, const DkCondition *sorting)
-{
-    for (const DkCondition *other = sorting + 1; other < index->conditions + index->condition_count;
-         other++) {
-        if (other->relation >= DK_BELOW &&
-            bounds_from_below(other->relation) != bounds_from_below(sorting->relation))
-            return other;
-    }
-    return NULL;
-}
-
-static inline int compare(const DkValue *one, const DkValue *other)
-{
-    if (one->kind == other->kind && one->kind != DK_NULL && one->kind < DK_FLOAT)
-        return (one->integer > other->integer) - (one->integer < other->integer);
-    return dk_value_compare(one, other);
-}
-
-static inline bool holds(const DkCondition *condition, const DkValue *row, const DkValue *value)
-{
-    static const bool truths[][3] = {
-        [DK_EQUAL] = {false, true, false}, [DK_UNEQUAL] = {true, false, true},
-        [DK_BELOW] = {true, false, false}, [DK_AT_MOST] = {true, true, false},
-        [DK_ABOVE] = {false, false, true}, [DK_AT_LEAST] = {false, true, true},
-    };
-    const DkValue *own = &row[condition->column];
-    if (own->kind != value->kind || own->kind == DK_NULL)
-        return false;
-    int64_t one = own->kind < DK_FLOAT ? own->integer : dk_value_compare(own, value);
-    int64_t other = own->kind < DK_FLOAT ? value->integer : 0;
-    return truths[condition->relation][(one > other) + (one >= other)];
-}
-
-/* Orders rows so that those which meet a condition on a range come first, whatever its value. */
-static int compare_for(const DkCondition *condition, const DkValue *one, const DkValue *other)
-{
-    one += condition->column;
-    other += condition->column;
-    if (one->kind == DK_NULL || other->kind == DK_NULL)
-        return (one->kind == DK_NULL) - (other->kind == DK_NULL);
-    return bounds_from_below(condition->relation) ? compare(one, other) : compare(other, one);
-}
-
-/* Negative where `one` is to be taken before `other`. NULL comes last, and equals are ordered by
- * their other values, so that the order in which rows were read never shows. */
-static int rank(const DkIndex *index, const DkValue *one, const DkValue *other)
-{
-    DkCondition direction = {(size_t)index->order_column, index->descending ? DK_ABOVE : DK_BELOW};
-    int order = compare_for(&direction, one, other);
-    for (size_t i = 0; order == 0 && i < index->width; i++)
-        order = compare(&one[i], &other[i]);
-    return order;
-}
-
-static int compare_numbered(const void *one, const void *other, void *context)
-{
-    const DkIndex *index = context;
-    const DkCondition *sorting = sorting_condition(index);
-    const DkValue *first = row_at(index, *(const uint32_t *)one);
-    const DkValue *second = row_at(index, *(const uint32_t *)other);
-    return sorting ? compare_for(sorting, first, second) : rank(index, first, second);
-}
-
-static void arrange(DkIndex *index, const DkGroup *group)
-{
-    const DkCondition *sorting = sorting_condition(index);
-    const DkCondition *closing = sorting ? closing_condition(index, sorting) : NULL;
-    uint32_t *order = dk_buffer_items(&index->order, uint32_t) + group->first;
-    uint32_t *reach = dk_buffer_items(&index->reach, uint32_t) + group->first;
-    if (sorting || index->order_column >= 0)
-        g_qsort_with_data(order, (int)group->count, sizeof *order, compare_numbered, index);
-    for (size_t i = 0; closing && i < group->count; i++) {
-        bool reaches_further = i == 0 || compare_for(closing, row_at(index, order[i]),
-                                                     row_at(index, reach[i - 1])) < 0;
-        reach[i] = reaches_further ? order[i] : reach[i - 1];
-    }
 }
 
 typedef struct {
@@ -286,7 +137,7 @@ static void gather_repeats(DkIndex *index, const Repeat *repeat, size_t count)
         dk_buffer_items(&index->order, uint32_t)[group->first + (*filled)++] = repeat->row;
         if ((*filled | filling) == group->count) {
             group->count = *filled;
-            arrange(index, group);
+            dk_index_arrange(index, group);
         }
     }
 }
@@ -297,8 +148,8 @@ void dk_index_seal(DkIndex *index)
     make_room(index, index->row_count - index->sealed_count);
     for (; index->sealed_count < index->row_count; index->sealed_count++) {
         size_t row = index->sealed_count;
-        prefetch_slot(index,
-                      header_at(index, MIN(row + PREFETCH_DISTANCE, index->row_count - 1))->key);
+        dk_index_expect(index,
+                        header_at(index, MIN(row + PREFETCH_DISTANCE, index->row_count - 1))->key);
         uint32_t leader = claim(index, row);
         DkGroup *group = &header_at(index, leader)->group;
         if (group->count++ == 0)
@@ -309,81 +160,9 @@ void dk_index_seal(DkIndex *index)
     gather_repeats(index, dk_buffer_items(&repeats, Repeat), dk_buffer_count(&repeats, Repeat));
 }
 
-static inline bool meets_all(const DkIndex *index, const DkValue *row, const DkValue *values,
-                             size_t from)
-{
-    for (size_t i = from; i < index->condition_count; i++) {
-        if (!holds(&index->conditions[i], row, &values[i]))
-            return false;
-    }
-    return index->live_column < 0 || row[index->live_column].kind != DK_NULL;
-}
-
-/* How many of a group's rows meet the sorting condition. */
-static size_t count_meeting(const DkIndex *index, const DkGroup *group, const DkCondition *sorting,
-                            const DkValue *value)
-{
-    size_t low = 0;
-    for (size_t high = group->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (holds(sorting, dk_index_row(index, group, middle), value))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static const DkValue *match_among_many(const DkIndex *index, const DkGroup *group,
-                                       const DkValue *values, bool *ambiguous)
-{
-    const DkCondition *sorting = sorting_condition(index);
-    const DkCondition *closing = sorting ? closing_condition(index, sorting) : NULL;
-    const uint32_t *reach = dk_buffer_items(&index->reach, uint32_t) + group->first;
-    size_t end = sorting
-                     ? count_meeting(index, group, sorting, &values[sorting - index->conditions])
-                     : group->count;
-    bool is_ordered = sorting && (int)sorting->column == index->order_column;
-    bool is_ranked = !sorting && index->order_column >= 0;
-    bool forwards =
-        is_ranked || (is_ordered && bounds_from_below(sorting->relation) != index->descending);
-    const DkValue *best = NULL;
-    for (size_t i = 0; i < end; i++) {
-        size_t place = forwards ? i : end - 1 - i;
-        const DkValue *row = dk_index_row(index, group, place);
-        if ((!forwards && closing &&
-             !holds(closing, row_at(index, reach[place]), &values[closing - index->conditions])) ||
-            (best && is_ordered && compare_for(sorting, row, best) != 0))
-            break;
-        if (!meets_all(index, row, values, 0))
-            continue;
-        if (is_ranked)
-            return row;
-        *ambiguous = best && index->order_column < 0;
-        if (*ambiguous)
-            return NULL;
-        if (!best || rank(index, row, best) < 0)
-            best = row;
-    }
-    return best;
-}
-
-const DkValue *dk_index_match(const DkIndex *index, const DkGroup *group, const DkValue *values,
-                              bool *ambiguous)
-{
-    *ambiguous = false;
-    if (!group || group->count == 0)
-        return NULL;
-    const DkValue *first = dk_index_row(index, group, 0);
-    if (group->count == 1 ||
-        (index->first_reaches_back && !holds(index->conditions, first, values)))
-        return meets_all(index, first, values, index->first_reaches_back) ? first : NULL;
-    return match_among_many(index, group, values, ambiguous);
-}
-
 size_t dk_index_size(const DkIndex *index)
 {
-    return index->row_count * (row_size(index) + 2 * sizeof(DkSlot)) + index->text.size -
+    return index->row_count * (dk_index_row_size(index) + 2 * sizeof(DkSlot)) + index->text.size -
            index->text.left;
 }
 

@@ -71,19 +71,72 @@ void dk_index_note(DkIndex *index, DkFingerprint key);
 /* NULL for a key that is not known. */
 const DkGroup *dk_index_find(const DkIndex *index, DkFingerprint key);
 
-/* The same for many keys, whose waits for memory then overlap. */
-void dk_index_find_all(const DkIndex *index, const DkFingerprint *keys, size_t count,
-                       const DkGroup **groups);
-
-const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place);
-
-/* The row that meets the conditions, with `values` for them; or NULL. Where several do and nothing
- * orders them, `ambiguous` is set. */
-const DkValue *dk_index_match(const DkIndex *index, const DkGroup *group, const DkValue *values,
-                              bool *ambiguous);
-
 size_t dk_index_size(const DkIndex *index);
 
 /* These forget the rows and the keys. The first keeps its memory for the next ones. */
 void dk_index_reset(DkIndex *index);
 void dk_index_empty(DkIndex *index);
+
+enum {
+    DK_INDEX_LEAD =
+        48 /* brings the rows of a large block, which starts 16 bytes in, onto cache lines */
+};
+
+static inline size_t dk_index_row_size(const DkIndex *index)
+{
+    return sizeof(DkGroup) + index->width * sizeof(DkValue);
+}
+
+static inline DkGroup *dk_index_header(const DkIndex *index, size_t number)
+{
+    return (void *)(index->rows.data + DK_INDEX_LEAD + number * dk_index_row_size(index));
+}
+
+static inline DkValue *dk_index_row_at(const DkIndex *index, size_t number)
+{
+    return (void *)(dk_index_header(index, number) + 1);
+}
+
+static inline const DkValue *dk_index_row(const DkIndex *index, const DkGroup *group, size_t place)
+{
+    return dk_index_row_at(
+        index, group->count == 1 ? group->first
+                                 : dk_buffer_items(&index->order, uint32_t)[group->first + place]);
+}
+
+/* The tag's own bits choose the slot, so that growing the table needs nothing but the slots. */
+static inline uint32_t dk_index_tag(DkFingerprint key)
+{
+    return (uint32_t)key.high | UINT32_C(1) << 31;
+}
+
+/* The next slot from `place` that is free or has this tag. */
+static inline size_t dk_index_next_slot(const DkIndex *index, uint32_t tag, size_t place)
+{
+    while (index->slots[place & index->mask].tag && index->slots[place & index->mask].tag != tag)
+        place++;
+    return place & index->mask;
+}
+
+/* dk_index_find in three steps. Each of the first two starts a fetch from memory, which other rows'
+ * work can hide. */
+static inline void dk_index_expect(const DkIndex *index, DkFingerprint key)
+{
+    if (index->slots)
+        __builtin_prefetch(&index->slots[dk_index_tag(key) & index->mask]);
+}
+
+static inline const DkGroup *dk_index_guess(const DkIndex *index, DkFingerprint key)
+{
+    uint32_t tag = dk_index_tag(key);
+    const DkSlot *slot = index->slots ? &index->slots[dk_index_next_slot(index, tag, tag)] : NULL;
+    const DkGroup *group = slot && slot->tag ? dk_index_header(index, slot->row) : NULL;
+    __builtin_prefetch(group);
+    return group;
+}
+
+static inline const DkGroup *dk_index_confirm(const DkIndex *index, DkFingerprint key,
+                                              const DkGroup *guess)
+{
+    return !guess || guess->key == key.low ? guess : dk_index_find(index, key);
+}

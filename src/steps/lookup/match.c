@@ -1,10 +1,11 @@
 #include "steps/lookup/match.h"
 
 #include "steps/lookup/new_members.h"
+#include "steps/lookup/ranges.h"
 #include "steps/lookup/refusal.h"
 
 enum {
-    KEYS_AT_ONCE = 128 /* so that what is found is still in the nearest cache when it is used */
+    BURST = 16 /* of fetches from memory; one at a time, each would stall on its address */
 };
 
 /* One row's search. */
@@ -178,6 +179,28 @@ static bool settle(Round *round, size_t row)
     return lookup->miss != DK_MISS_DROP;
 }
 
+/* Says whether all rows stay. */
+static bool settle_all(Round *round, bool *stays)
+{
+    const DkIndex *index = &round->lookup->index;
+    const DkFingerprint *keys = round->keys;
+    const DkGroup **groups = round->groups;
+    const size_t count = round->rows->rows;
+    bool all_stay = true;
+    for (size_t row = 0, expected = 0, guessed = 0; row < count;) {
+        for (; expected < MIN(count, row + (size_t)3 * BURST); expected++)
+            dk_index_expect(index, keys[expected]);
+        for (; guessed < MIN(count, row + (size_t)2 * BURST); guessed++)
+            groups[guessed] = dk_index_guess(index, keys[guessed]);
+        for (size_t end = MIN(count, row + BURST); row < end; row++) {
+            groups[row] = dk_index_confirm(index, keys[row], groups[row]);
+            stays[row] = settle(round, row);
+            all_stay &= stays[row];
+        }
+    }
+    return all_stay;
+}
+
 /* Makes the rows anew, with those that stay and a copy for each further result of a join. */
 static void rebuild(const Round *round, const bool *stays)
 {
@@ -219,15 +242,7 @@ int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
     if ((lookup->probes && !(lookup->join ? run_joins(&round, error) : probe(&round, error))) ||
         (lookup->new_members && !add_members(&round, error)))
         return -1;
-    bool changes_rows = lookup->join != NULL;
-    for (size_t row = 0; row < count; row++) {
-        if (row % KEYS_AT_ONCE == 0)
-            dk_index_find_all(&lookup->index, round.keys + row, MIN(count - row, KEYS_AT_ONCE),
-                              round.groups + row);
-        stays[row] = settle(&round, row);
-        changes_rows |= !stays[row];
-    }
-    if (changes_rows)
+    if (!settle_all(&round, stays) || lookup->join)
         rebuild(&round, stays);
     return round.misses;
 }
