@@ -2,11 +2,16 @@
 
 #include "base/text.h"
 
-static void append_member(GString *json, const char *name, const DkValue *value, bool escape_bytes)
+static void append_name(GString *json, const char *name)
 {
     g_string_append(json, json->len > 1 ? ", " : "");
     dk_text_append_json(json, name, strlen(name));
     g_string_append(json, ": ");
+}
+
+static void append_member(GString *json, const char *name, const DkValue *value, bool escape_bytes)
+{
+    append_name(json, name);
     if (value->kind == DK_NULL) {
         g_string_append(json, "null");
         return;
@@ -56,13 +61,27 @@ static const char *spelling_of(const DkFeed *feed, size_t cell)
     return "";
 }
 
+static const char *inferred_type_of(const DkFeed *feed, size_t cell)
+{
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        if (field->cell == cell && field->is_view && !field->declared && field->type.kind)
+            return dk_kind_name(field->type.kind);
+    }
+    return NULL;
+}
+
 char *dk_row_data_spellings(const DkFeed *feed)
 {
     GString *json = g_string_new("{");
     for (size_t i = 0; i < feed->original_width; i++) {
-        DkValue spelling = dk_string(spelling_of(feed, i));
-        if (!feed->ignored[i])
-            append_member(json, feed->source->schema.columns[i].name, &spelling, false);
+        const char *type = inferred_type_of(feed, i);
+        if (feed->ignored[i])
+            continue;
+        append_name(json, feed->source->schema.columns[i].name);
+        if (type)
+            g_string_append_printf(json, "[\"%s\", \"%s\"]", spelling_of(feed, i), type);
+        else
+            g_string_append_printf(json, "\"%s\"", spelling_of(feed, i));
     }
     g_string_append_c(json, '}');
     return g_string_free(json, FALSE);

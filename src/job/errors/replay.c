@@ -31,6 +31,7 @@ typedef struct {
     bool shares_key;
     int64_t count;
     const DkPastStep *origin; /* or NULL */
+    DkOptions *options;       /* of its step, while that runs */
     int64_t *lines;
 } Lot;
 
@@ -162,8 +163,8 @@ static DkSource *open_lot(DkReplay *replay, const DkTarget *target, GError **err
     replay->spares_stored = judgement.standing > DK_STANDING_LATEST && !replayer->overwrites;
     lot->lines = g_renew(int64_t, lot->lines, lot->rows->len);
     return dk_rejected_rows_open(&(DkRejectedRows){lot->origin, replayer->step->options,
-                                                   replayer->sheet, lot->sample->pdata[0],
-                                                   lot->rows, lot->lines},
+                                                   lot->options, replayer->sheet,
+                                                   lot->sample->pdata[0], lot->rows, lot->lines},
                                  target, error);
 }
 
@@ -195,6 +196,7 @@ static bool run_step(Lot *lot, DkOptions *options, GError **error)
     g_auto(DkStep) step = {&run, origin->tool, name, replayer->step->number, .options = options};
     dk_step_start(&step);
     step.replay = &lot->replay;
+    lot->options = options;
     if (!dk_tool_find(origin->tool)->run(&step, error))
         return false;
     replayer->resolved_before += lot->count - MIN(lot->rows->len, lot->count);

@@ -236,6 +236,27 @@ static void respell_column(Builder *builder, const DkField *field, const DkOptio
     dk_respeller_clear(&respeller);
 }
 
+/* No table gives such a column its type, and a few rows may suggest another than all did: 7 / 2 is
+ * 3 among integers, and 3.5 in a column that also had 7.5. */
+static bool declare_input(const Builder *builder, const DkField *field, GError **error)
+{
+    const DkRejectedRows *rejected = builder->rejected;
+    const char *type = dk_json_text(dk_json_member(rejected->origin->definition, "_columns"),
+                                    builder->columns.columns[field->cell].name, 1);
+    DkKind kind = type ? dk_kind_from_name(type) : DK_NULL;
+    if (field->declared || dk_schema_find(&builder->target->table->columns, field->name) >= 0)
+        return true;
+    /* The value that was corrected may be what had made it text. */
+    for (size_t i = 0; kind == DK_TEXT && i < builder->count; i++) {
+        if (builder->rows[i].histories[field->cell] != DK_CELL_KEPT)
+            return true;
+    }
+    g_autofree char *pair = g_strconcat(field->name, "=", type, NULL);
+    return (kind != DK_TEXT && kind != DK_DECIMAL && kind != DK_FLOAT && kind != DK_TIMESTAMP) ||
+           dk_options_add(rejected->step_options, dk_options_find(rejected->step_options, "types"),
+                          pair, true, 0, error);
+}
+
 static DkSource *new_store(const Builder *builder)
 {
     DkSource *store = dk_store_new(builder->rejected->sample->source,
@@ -256,6 +277,10 @@ static bool respell(Builder *builder, GError **error)
         return false;
     for (size_t i = 0; i < feed->field_count; i++)
         respell_column(builder, &feed->fields[i], original);
+    for (size_t i = 0; i < feed->field_count; i++) {
+        if (!declare_input(builder, &feed->fields[i], error))
+            return false;
+    }
     return true;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     const DkPastStep *origin;
     const DkOptions *options; /* of the replay itself, rather than of the step */
+    DkOptions *step_options;  /* which get the --types that the source had */
     const DkSheet *sheet;     /* or NULL */
     const DkErrorRow *sample; /* like the rows, of which another replay may have left none */
     const GPtrArray *rows;    /* DkErrorRow, by line */

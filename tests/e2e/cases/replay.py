@@ -480,6 +480,16 @@ def spaces_that_were_at_fault_can_be_taken_off(w):
 
 
 @case("sqlite")
+def expressions_see_the_types_that_their_source_had(w):
+    w.sql("create table t (id integer, age integer, half real, label text, twice integer)")
+    source = "id,age,a,code,n\n1,1,7.5,x,1\n2,old,7,1.50,2\n3,3,1,y,three\n"
+    derived = ("--derive=half=a / 2", "--derive=label='#' || code", "--derive=twice=n * 2")
+    w.load(source, "append", *derived, "--new-columns=ignore", exits=REJECTS)
+    counts(correct(w, {"old": "2", "three": "3"}), inserted=2)
+    same(w.rows(TABLE), ["1|1|3.75|#x|2", "2|2|3.5|#1.50|4", "3|3|0.5|#y|6"])
+
+
+@case("sqlite")
 def export_never_replaces_the_warehouse(w):
     w.load("id\n1\n", "full")
     errors(w, "--export", w.db.path, "--overwrite", exits=USAGE)

@@ -17,7 +17,7 @@ from harness import has
 from .relay import Relay
 from .trial import ANY_EXIT, configure
 
-COMMIT = re.compile(rb"(?<![A-Z])COMMIT\b")
+COMMIT = re.compile(rb"(?<![A-Z])(?<!ON )COMMIT\b")
 
 
 def at_each_operation(trial, stop=0):

@@ -266,7 +266,7 @@ def errors_purge(w):
 @scenario()
 def report(w):
     dimension(w)
-    return "report", "--output", "out/report.html"
+    return "report", "--output", "out/report.html", "--title", "Without the port of a relay"
 
 
 def job(w):
