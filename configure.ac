@@ -21,7 +21,7 @@ AC_CHECK_DECL([_WIN32],
 AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
 
 PKG_CHECK_MODULES([DEPS],
-  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq $odbc_modules icu-uc icu-i18n yaml-0.1 libxml-2.0
+  [glib-2.0 >= 2.74 sqlite3 >= 3.37 libpq >= 14 $odbc_modules icu-uc icu-i18n yaml-0.1 libxml-2.0
    libxxhash >= 0.8 yajl >= 2.1 libarchive >= 3.4 zlib])
 
 # DK_OPTIONAL(NAME, MODULE, PURPOSE): needed unless --without-NAME, so that no build lacks it by chance.

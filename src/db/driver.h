@@ -78,6 +78,15 @@ typedef struct {
     DkIndexes columns;
 } DkShape;
 
+/* Inserts that are tried one by one and undone, to learn which are refused and why. */
+typedef struct {
+    const DkShape *shape;
+    DkValue *const *rows;
+    size_t count;
+    bool (*on_refusal)(void *context, size_t row, const GError *refusal, GError **error);
+    void *context;
+} DkTrials;
+
 typedef struct DkChangeSet DkChangeSet;
 
 /* For a database whose only atomic unit is a statement. Its driver keeps a transaction's writes
@@ -105,6 +114,8 @@ typedef struct {
      * `refusals` has a bit for. Optional. */
     bool (*screen)(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                    unsigned refusals, DkIndexes *suspects, GError **error);
+    /* Runs within dk_db_attempt, whose savepoint it goes back to. It comes with `screen`. */
+    bool (*try_inserts)(DkDb *db, const DkTrials *trials, GError **error);
     /* Runs before the dialect's SQL for beginning a transaction. Optional. */
     bool (*before_transaction)(DkDb *db, GError **error);
     /* Commits or rolls back. Optional: without it, the dialect's SQL does. */

@@ -10,15 +10,7 @@ enum {
     MEMBERS_REMEMBERED = 64 * 1024,
 };
 
-typedef struct {
-    DkWriter *writer;
-    const Member *members;
-    size_t count;
-} Span;
-
-/* Puts the span's rows of one shape in the writer's `rows`, and counts them. `owners` may take the
- * place of each one's member. */
-static size_t gather_rows(const Span *span, const DkShape *shape, DkIndexes *owners)
+size_t dk_span_gather_rows(const Span *span, const DkShape *shape, DkIndexes *owners)
 {
     DkWriter *writer = span->writer;
     const Edit *edits = writer->edits;
@@ -43,7 +35,7 @@ static bool write_span(void *context, GError **error)
     DkStep *step = writer->target->step;
     for (size_t i = 0; i < writer->shapes->len; i++) {
         const DkShape *shape = writer->shapes->pdata[i];
-        size_t count = gather_rows(span, shape, NULL);
+        size_t count = dk_span_gather_rows(span, shape, NULL);
         DkValue *const *rows = dk_buffer_items(&writer->rows, DkValue *);
         if (count == 0)
             continue;
@@ -78,8 +70,8 @@ static void put_aside(DkWriter *writer, const Member *member)
     }
 }
 
-static bool handle_refusal(DkWriter *writer, const Member *member, const GError *refusal,
-                           GError **error)
+bool dk_writer_handle_refusal(DkWriter *writer, const Member *member, const GError *refusal,
+                              GError **error)
 {
     const DkTarget *target = writer->target;
     const DkStep *step = target->step;
@@ -111,8 +103,7 @@ static void count_applied(Span span)
         span.writer->target->step->counts[span.members[i].outcome] += !span.members[i].refused;
 }
 
-/* Applies the members, halving where the database refuses. */
-static bool apply(Span span, GError **error)
+bool dk_span_apply(Span span, GError **error)
 {
     DkStep *step = span.writer->target->step;
     g_autoptr(GError) refusal = NULL;
@@ -128,11 +119,11 @@ static bool apply(Span span, GError **error)
     if (span.count == 1) {
         span.writer->recent_refusals++;
         span.writer->refusal_codes |= 1U << refusal->code;
-        return handle_refusal(span.writer, span.members, refusal, error);
+        return dk_writer_handle_refusal(span.writer, span.members, refusal, error);
     }
     size_t half = span.count / 2;
-    return apply((Span){span.writer, span.members, half}, error) &&
-           apply((Span){span.writer, span.members + half, span.count - half}, error);
+    return dk_span_apply((Span){span.writer, span.members, half}, error) &&
+           dk_span_apply((Span){span.writer, span.members + half, span.count - half}, error);
 }
 
 /* A refusal undoes its whole attempt, and an attempt has a cost of its own. The size that balances
@@ -146,7 +137,7 @@ static size_t attempt_size(const DkWriter *writer)
                : (size_t)sqrt(cost * writer->recent_members / writer->recent_refusals) + 1;
 }
 
-static bool apply_in_parts(Span span, GError **error)
+bool dk_span_apply_in_parts(Span span, GError **error)
 {
     DkWriter *writer = span.writer;
     while (span.count > 0) {
@@ -154,68 +145,14 @@ static bool apply_in_parts(Span span, GError **error)
         double fading = exp(-(double)count / MEMBERS_REMEMBERED);
         writer->recent_members = writer->recent_members * fading + (double)count;
         writer->recent_refusals *= fading;
-        if (!apply((Span){writer, span.members, count}, error))
+        if (!dk_span_apply((Span){writer, span.members, count}, error))
             return false;
         span = (Span){writer, span.members + count, span.count - count};
     }
     return true;
 }
 
-typedef struct {
-    Span span;
-    bool *is_suspect; /* of each member */
-} Screening;
-
-static bool screen_span(void *context, GError **error)
-{
-    const Screening *screening = context;
-    DkWriter *writer = screening->span.writer;
-    DkDb *db = writer->target->step->db;
-    for (size_t i = 0; i < writer->shapes->len; i++) {
-        g_auto(DkIndexes) owners = {0};
-        g_auto(DkIndexes) suspects = {0};
-        size_t count = gather_rows(&screening->span, writer->shapes->pdata[i], &owners);
-        g_autoptr(GError) cause = NULL;
-        if (count > 0 && !db->driver->screen(db, writer->shapes->pdata[i],
-                                             dk_buffer_items(&writer->rows, DkValue *), count,
-                                             writer->refusal_codes, &suspects, &cause))
-            return dk_fail_as(error, DK_ERROR_ROW_CHECK, "%s",
-                              cause->message); /* which is undone */
-        for (size_t j = 0; j < suspects.count; j++)
-            screening->is_suspect[owners.items[suspects.items[j]]] = true;
-    }
-    return true;
-}
-
-/* The screen only guesses: each suspect is still tried, alone, after the others. */
-static bool apply_screened(DkWriter *writer, Member *members, size_t count, GError **error)
-{
-    g_autofree bool *is_suspect = g_new0(bool, count);
-    g_autoptr(GError) cause = NULL;
-    if (!dk_db_attempt(writer->target->step->db, screen_span,
-                       &(Screening){{writer, members, count}, is_suspect}, &cause) &&
-        !dk_error_is_about_a_row(cause))
-        return dk_fail_with(error, &cause);
-    g_auto(DkBuffer) suspects = {0};
-    size_t clean = 0;
-    for (size_t i = 0; i < count; i++)
-        *(is_suspect[i] ? dk_buffer_push(&suspects, Member) : &members[clean++]) = members[i];
-    writer->cannot_screen = cause != NULL;
-    writer->screens = clean < count;
-    writer->recent_refusals = writer->screens ? 0 : writer->recent_refusals;
-    if (!apply_in_parts((Span){writer, members, clean}, error))
-        return false;
-    double unforeseen = writer->recent_refusals;
-    for (size_t i = 0; i < count - clean; i++) {
-        if (!apply((Span){writer, dk_buffer_items(&suspects, Member) + i, 1}, error))
-            return false;
-    }
-    writer->recent_refusals = unforeseen;
-    return true;
-}
-
-/* The shape of the span's edits, where each member is one insert of that shape; or NULL. */
-static const DkShape *only_insert(Span span)
+const DkShape *dk_span_only_insert(Span span)
 {
     const Edit *edits = span.writer->edits;
     const DkShape *shape = NULL;
@@ -231,7 +168,7 @@ static const DkShape *only_insert(Span span)
 static bool insert_around_refusals(Span span, const DkShape *shape, GError **error)
 {
     DkWriter *writer = span.writer;
-    gather_rows(&span, shape, NULL);
+    dk_span_gather_rows(&span, shape, NULL);
     DkValue *const *rows = dk_buffer_items(&writer->rows, DkValue *);
     for (size_t next = 0; next < span.count; next++) {
         g_autoptr(GError) refusal = NULL;
@@ -242,7 +179,7 @@ static bool insert_around_refusals(Span span, const DkShape *shape, GError **err
             return dk_fail_with(error, &refusal);
         count_applied((Span){writer, span.members + next, taken});
         next += taken;
-        if (!done && !handle_refusal(writer, span.members + next, refusal, error))
+        if (!done && !dk_writer_handle_refusal(writer, span.members + next, refusal, error))
             return false;
     }
     return true;
@@ -256,7 +193,7 @@ bool dk_writer_flush_handed(DkWriter *writer, DkBuffer *handed, const DkBuffer *
     writer->edits = dk_buffer_items(edits, Edit);
     Span span = {writer, members, count};
     DkStep *step = writer->target->step;
-    const DkShape *insert = dk_step_writes(step) ? only_insert(span) : NULL;
+    const DkShape *insert = dk_step_writes(step) ? dk_span_only_insert(span) : NULL;
     if (insert && !writer->knows_stopping &&
         !dk_db_stops_cleanly(step->db, insert->table, &writer->stops_cleanly, error))
         return false;
@@ -265,5 +202,6 @@ bool dk_writer_flush_handed(DkWriter *writer, DkBuffer *handed, const DkBuffer *
         return insert_around_refusals(span, insert, error);
     bool screens = step->db->driver->screen && !writer->cannot_screen && count > 1 &&
                    (writer->screens || writer->recent_refusals > 2);
-    return screens ? apply_screened(writer, members, count, error) : apply_in_parts(span, error);
+    return screens ? dk_writer_apply_screened(writer, members, count, error)
+                   : dk_span_apply_in_parts(span, error);
 }

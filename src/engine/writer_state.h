@@ -1,4 +1,4 @@
-/* What the two halves of the writer share: gathering members, and attempting them. */
+/* What the parts of the writer share: gathering members, attempting them, and screening them. */
 #pragma once
 
 #include "engine/writer.h"
@@ -41,3 +41,29 @@ struct DkWriter {
     bool stops_cleanly;
     unsigned refusal_codes; /* a bit for each that has come */
 };
+
+typedef struct {
+    DkWriter *writer;
+    const Member *members;
+    size_t count;
+} Span;
+
+/* Puts the span's rows of one shape in the writer's `rows`, and counts them. `owners` may take the
+ * place of each one's member. */
+size_t dk_span_gather_rows(const Span *span, const DkShape *shape, DkIndexes *owners);
+
+/* The shape of the span's edits, where each member is one insert of that shape; or NULL. */
+const DkShape *dk_span_only_insert(Span span);
+
+/* Applies the members, halving where the database refuses. */
+bool dk_span_apply(Span span, GError **error);
+
+/* The same, in parts whose size suits the recent rate of refusals. */
+bool dk_span_apply_in_parts(Span span, GError **error);
+
+/* Rejects the member, puts it aside, or fails the step. */
+bool dk_writer_handle_refusal(DkWriter *writer, const Member *member, const GError *refusal,
+                              GError **error);
+
+/* Reorders the members. */
+bool dk_writer_apply_screened(DkWriter *writer, Member *members, size_t count, GError **error);

@@ -177,6 +177,7 @@ DkDb *dk_postgres_connect(const DkAddress *address, GError **error)
         .scan = dk_postgres_scan,
         .write = dk_postgres_write,
         .screen = dk_postgres_screen,
+        .try_inserts = dk_postgres_try_inserts,
         .in_transaction = in_transaction,
         .is_connected = is_connected,
         .close = close_connection,

@@ -44,6 +44,9 @@ const DkValue *dk_postgres_row_value(const void *rows, size_t row, size_t column
 void dk_postgres_array(GString *sql, GPtrArray *parameters, const DkType *type, DkValueAt value_at,
                        const void *rows, size_t count, size_t column);
 
+/* Appends an INSERT statement up to its rows. */
+void dk_postgres_start_insert(GString *sql, const DkShape *shape);
+
 /* Whether dimkit can send this value to a column of `type` in COPY's binary format. */
 bool dk_postgres_has_binary_form(const DkType *type, const DkValue *value);
 
@@ -65,5 +68,6 @@ bool dk_postgres_query(DkDb *db, DkQuery *query, GError **error);
 bool dk_postgres_scan(DkDb *db, const DkScan *scan, GError **error);
 bool dk_postgres_screen(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                         unsigned refusals, DkIndexes *suspects, GError **error);
+bool dk_postgres_try_inserts(DkDb *db, const DkTrials *trials, GError **error);
 bool dk_postgres_write(DkDb *db, const DkShape *shape, DkValue *const *rows, size_t count,
                        int64_t *affected, GError **error);

@@ -111,6 +111,13 @@ static void append_join(GString *sql, const DkShape *shape)
     }
 }
 
+void dk_postgres_start_insert(GString *sql, const DkShape *shape)
+{
+    g_string_append_printf(sql, "INSERT INTO %s (", shape->table->sql);
+    dk_sql_columns(sql, &shape->table->columns, &shape->columns);
+    g_string_append(sql, ") OVERRIDING SYSTEM VALUE ");
+}
+
 static bool write_arrays(DkPostgres *postgres, const DkShape *shape, DkValue *const *rows,
                          size_t count, int64_t *affected, GError **error)
 {
@@ -118,9 +125,8 @@ static bool write_arrays(DkPostgres *postgres, const DkShape *shape, DkValue *co
     g_autoptr(GString) sql = g_string_new(NULL);
     g_autoptr(GPtrArray) parameters = g_ptr_array_new_with_free_func(g_free);
     if (shape->kind == DK_INSERT) {
-        g_string_printf(sql, "INSERT INTO %s (", table->sql);
-        dk_sql_columns(sql, &table->columns, &shape->columns);
-        g_string_append(sql, ") OVERRIDING SYSTEM VALUE SELECT * FROM ");
+        dk_postgres_start_insert(sql, shape);
+        g_string_append(sql, "SELECT * FROM ");
     } else if (shape->kind == DK_UPDATE) {
         g_string_printf(sql, "UPDATE %s t SET ", table->sql);
         for (size_t i = 0; i < shape->columns.count; i++) {
