@@ -200,6 +200,12 @@ DkTable *dk_table_describe(DkDb *db, const char *label, GError **error)
     return g_steal_pointer(&table);
 }
 
+char *dk_label_beside(const char *neighbour, const char *name)
+{
+    const char *dot = strchr(neighbour, '.');
+    return g_strdup_printf("%.*s%s", dot ? (int)(dot + 1 - neighbour) : 0, neighbour, name);
+}
+
 DkTable *dk_table_require(DkDb *db, const char *label, GError **error)
 {
     g_autoptr(DkTable) table = dk_table_describe(db, label, error);

@@ -9,6 +9,9 @@ DkTable *dk_table_describe(DkDb *db, const char *label, GError **error);
 /* The same for a table that must exist. */
 DkTable *dk_table_require(DkDb *db, const char *label, GError **error);
 
+/* The label of the table `name` in the schema of the table `neighbour`. */
+char *dk_label_beside(const char *neighbour, const char *name);
+
 /* Describes a table with all that writing to it needs to know. */
 DkTable *dk_table_inspect(DkDb *db, const char *label, GError **error);
 

@@ -10,7 +10,8 @@ typedef struct {
     DkFeed *feed;
     char *name; /* of the derived field; NULL for a filter */
     const char *text;
-    DkIndexes inputs; /* views */
+    DkIndexes inputs;       /* views */
+    DkIndexes stored_kinds; /* of the column of each one's name in the table */
     size_t next_input;
     size_t cell;
     int number;
@@ -49,7 +50,19 @@ bool dk_check_derivation(const char *text, GError **error)
                                    : dk_usage(error, "write it as NAME=EXPRESSION");
 }
 
-/* The first reading of an expression finds its columns. Each is seen as the table will hold it. */
+static bool is_replaced(const DkFeed *feed, const DkField *field)
+{
+    for (const char *const *item = dk_option_list(feed->options, "derive"); item && *item; item++) {
+        const char *text;
+        g_autofree char *name = dk_pair_split(*item, &text);
+        if (dk_feed_find(feed, name) == field)
+            return true;
+    }
+    return false;
+}
+
+/* The first reading of an expression finds its columns. Each is seen as the table will hold it, but
+ * the table's type says little of values that are to be replaced, such as $5 for a number. */
 static bool add_input(void *context, const char *name, GString *sql G_GNUC_UNUSED)
 {
     Expression *expression = context;
@@ -60,9 +73,12 @@ static bool add_input(void *context, const char *name, GString *sql G_GNUC_UNUSE
     bool is_computed = field->cell >= feed->source->schema.count;
     DkKind kind = field->type.kind ? field->type.kind : field->destination.kind;
     kind = kind == DK_INSTANT ? DK_TIMESTAMP : kind;
+    bool is_inferred = !field->type.kind && kind != DK_TEXT && is_replaced(feed, field);
+    dk_indexes_add(&expression->stored_kinds, is_inferred ? (int)kind : DK_NULL);
     dk_indexes_add(&expression->inputs, (int)feed->field_count);
-    dk_feed_add_view(feed, field,
-                     &(DkType){.kind = is_computed && !field->declared ? DK_NULL : kind});
+    dk_feed_add_view(
+        feed, field,
+        &(DkType){.kind = is_inferred || (is_computed && !field->declared) ? DK_NULL : kind});
     return true;
 }
 
@@ -99,11 +115,23 @@ static bool declare(Expressions *expressions, const char *name, const char *text
     return done;
 }
 
+/* So that a file which happens to have only whole numbers, or only days, is read like any other. */
+static void widen(DkFeed *feed, DkField *view, DkKind stored)
+{
+    DkKind own = view->type.kind;
+    if ((dk_kind_is_number(own) && (stored == DK_DECIMAL || stored == DK_FLOAT)) ||
+        (own == DK_DATE && stored == DK_TIMESTAMP)) {
+        view->type = (DkType){.kind = stored};
+        dk_feed_bind(feed, view, -1, &view->type);
+    }
+}
+
 static bool compile(Expressions *expressions, Expression *expression, GError **error)
 {
     const DkField *with_stray = NULL;
     for (size_t i = 0; i < expression->inputs.count; i++) {
-        const DkField *view = &expression->feed->fields[expression->inputs.items[i]];
+        DkField *view = &expression->feed->fields[expression->inputs.items[i]];
+        widen(expression->feed, view, (DkKind)expression->stored_kinds.items[i]);
         expression->gives_floats |= view->destination.kind == DK_FLOAT;
         with_stray = view->has_stray ? view : with_stray;
         for (const Expression *earlier = (void *)expressions->list->data; earlier < expression;
@@ -196,6 +224,7 @@ static void clear_expression(void *item)
     Expression *expression = item;
     g_free(expression->name);
     dk_indexes_clear(&expression->inputs);
+    dk_indexes_clear(&expression->stored_kinds);
 }
 
 static bool run(Expressions *expressions, GError **error)

@@ -66,7 +66,6 @@ typedef struct {
 } DkPolicy;
 
 void dk_policy_clear(DkPolicy *policy);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkPolicy, dk_policy_clear)
 
 /* Runs the policy over a bound target, and finishes the target. Without a key, every good row is
  * a new member. */

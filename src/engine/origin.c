@@ -2,7 +2,6 @@
 
 #include "base/http.h"
 #include "base/log.h"
-#include "config/values.h"
 #include "db/script.h"
 #include "db/table.h"
 #include "engine/sources/arrivals.h"

@@ -1,8 +1,6 @@
 #include "engine/survey.h"
 
 #include "base/log.h"
-#include "base/text.h"
-#include "engine/pass.h"
 #include "row/evidence.h"
 
 typedef struct {

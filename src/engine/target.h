@@ -41,18 +41,6 @@ bool dk_target_set_key(DkTarget *target, const char *const *key, GError **error)
 bool dk_target_design_fields(DkTarget *target, DkTableDesign *design, DkIndexes *key,
                              GError **error);
 
-/* A table that a step created, or would have. */
-typedef struct {
-    char *label;
-    DkTableDesign design;
-    const char *tool;
-    const DkOptions *options; /* the step's */
-} DkTablePlan;
-
-/* Adds one to the run's designs, if it collects them. */
-void dk_table_plan_note(const DkStep *step, const char *label, const DkTableDesign *design);
-void dk_table_plan_free(DkTablePlan *plan);
-
 /* For where others, such as the step's lookups, may have changed it. */
 bool dk_target_reread_state(DkTarget *target, GError **error);
 

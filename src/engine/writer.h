@@ -11,7 +11,6 @@ typedef struct DkWriter DkWriter;
 
 DkWriter *dk_writer_new(DkTarget *target);
 void dk_writer_free(DkWriter *writer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkWriter, dk_writer_free)
 
 /* A kind of edit, which lasts as long as the writer. `columns` is NULL for a delete. */
 const DkShape *dk_writer_shape(DkWriter *writer, DkWriteKind kind, const DkIndexes *columns);

@@ -19,6 +19,8 @@ typedef struct {
     bool only_shows; /* so it has no counts to sum up, and is no step of a job */
 } DkTool;
 
+bool dk_needs_no_target(const DkOptions *options);
+
 /* Ends with NULL. */
 extern const DkTool *const dk_tools[];
 

@@ -19,7 +19,6 @@ typedef struct {
 void dk_entries_start(DkEntries *entries, const char *name, const char *const *attributes,
                       const DkReading *reading);
 void dk_entries_clear(DkEntries *entries);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DkEntries, dk_entries_clear)
 
 /* Sets an attribute of the entry in hand, and may reorder `values`. */
 bool dk_entries_set(DkEntries *entries, const char *attribute, DkValue *values, size_t count,

@@ -17,7 +17,6 @@ typedef struct DkReceipts DkReceipts;
 
 DkReceipts *dk_receipts_read(const DkState *state);
 void dk_receipts_free(DkReceipts *receipts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DkReceipts, dk_receipts_free)
 
 /* Whether the file has been seen with this size and time, so that it need not be opened. */
 bool dk_receipts_have_seen(const DkReceipts *receipts, const DkFoundFile *file);

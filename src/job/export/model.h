@@ -1,6 +1,7 @@
 /* The tables that a job would create, found without its warehouse. */
 #pragma once
 
+#include "engine/table_plan.h"
 #include "job/job.h"
 #include "steps/calendar/generated.h"
 

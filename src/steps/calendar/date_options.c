@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "config/values.h"
-#include "engine/origin.h"
 #include "engine/survey.h"
+#include "format/decode.h"
 #include "steps/calendar/holiday_file.h"
 
 #define WEEKDAYS "monday|tuesday|wednesday|thursday|friday|saturday|sunday"

@@ -283,9 +283,3 @@ void dk_generated_record(DkStep *step, const char *label)
     g_autofree char *before = step->table_name;
     step->table_name = before ? g_strconcat(before, ",", label, NULL) : g_strdup(label);
 }
-
-char *dk_label_beside(const char *neighbour, const char *name)
-{
-    const char *dot = strchr(neighbour, '.');
-    return g_strdup_printf("%.*s%s", dot ? (int)(dot + 1 - neighbour) : 0, neighbour, name);
-}

@@ -50,6 +50,3 @@ bool dk_generated_bind(DkTarget *target, const DkOffer *offers, const DkIndexes 
 
 /* Adds a table to those that the step's record names. */
 void dk_generated_record(DkStep *step, const char *label);
-
-/* `name` in the schema of the table `neighbour`. */
-char *dk_label_beside(const char *neighbour, const char *name);

@@ -44,11 +44,6 @@ static const DkOptionGroup own_options = {
         {0},
     }};
 
-static bool needs_target(const DkOptions *options G_GNUC_UNUSED)
-{
-    return false;
-}
-
 typedef struct {
     DkStep *step;
     GArray *columns;    /* DkSampleColumn */
@@ -142,6 +137,6 @@ const DkTool dk_generate_tool = {
         "--columns 'id,name,city,tier=gold|silver' --rows 1000 --day 2 --output customers.csv",
     .groups =
         (const DkOptionGroup *const[]){&own_options, &dk_output_options, &dk_target_options, NULL},
-    .needs_target = needs_target,
+    .needs_target = dk_needs_no_target,
     .run = run,
 };

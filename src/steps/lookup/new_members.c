@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "engine/ledger.h"
 #include "engine/survey.h"
-#include "engine/target.h"
+#include "engine/table_plan.h"
 #include "steps/scd/inferred.h"
 #include "steps/scd/layout.h"
 #include "steps/scd/surrogates.h"

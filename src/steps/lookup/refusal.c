@@ -21,5 +21,8 @@ void dk_lookup_refuse(const DkLookup *lookup, DkBatch *rows, size_t row, const c
     g_autofree char *column =
         lookup->views.count ? dk_name_normalize(lookup->feed->fields[lookup->views.items[0]].name)
                             : NULL;
+    /* A default in a key would tie the row to the wrong member, and make its own look deleted. */
+    memset(dk_batch_row(rows, row) + lookup->first_cell, 0,
+           lookup->returned_count * sizeof(DkValue));
     dk_stage_refuse(lookup->feed, rows, row, &(DkReason){code, column, message->str});
 }

@@ -16,11 +16,6 @@ static const DkOptionGroup own_options = {
         {0},
     }};
 
-static bool needs_target(const DkOptions *options G_GNUC_UNUSED)
-{
-    return false;
-}
-
 static bool print(const char *text, GError **error)
 {
     g_autoptr(DkOutput) output = dk_output_open("-", error);
@@ -115,7 +110,7 @@ const DkTool dk_preview_tool = {
     .example = "customers.xlsx --sheet Europe",
     .groups =
         (const DkOptionGroup *const[]){&own_options, &dk_source_options, &dk_reading_options, NULL},
-    .needs_target = needs_target,
+    .needs_target = dk_needs_no_target,
     .run = run,
     .only_shows = true,
     .takes_source = true,

@@ -32,11 +32,10 @@ struct DkMemory {
 static char *label_for(const DkTable *dimension)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, dimension->name, -1);
-    const char *dot = strchr(dimension->label, '.');
-    return g_strdup_printf("%.*sdimkit_log_%.*s", dot ? (int)(dot + 1 - dimension->label) : 0,
-                           dimension->label,
-                           strlen(dimension->name) > LONGEST_TABLE_NAME ? 16 : LONGEST_TABLE_NAME,
-                           strlen(dimension->name) > LONGEST_TABLE_NAME ? digest : dimension->name);
+    bool is_long = strlen(dimension->name) > LONGEST_TABLE_NAME;
+    g_autofree char *name = is_long ? g_strdup_printf("dimkit_log_%.16s", digest)
+                                    : g_strconcat("dimkit_log_", dimension->name, NULL);
+    return dk_label_beside(dimension->label, name);
 }
 
 static bool prepare_table(DkMemory *memory, GError **error)

@@ -1,7 +1,5 @@
 #include "steps/scd/unknown.h"
 
-#include "steps/scd/layout.h"
-
 #include <inttypes.h>
 
 DkValue dk_long_ago(void)

@@ -130,3 +130,12 @@ def wrong_expressions_are_named(w):
     ):
         w.load("id,n\n1,2\n", "full", *words, exits=REFUSED)
         has(w.stderr, cause)
+
+
+@case("sqlite")
+def replaced_column_is_read_alike_once_its_table_exists(w):
+    words = ("--derive", "price=replace(price, '$', '')", "--derive", "cents=cents / 100")
+    words += ("--derive", "day=strftime('%Y%m', day) + 0")
+    w.load("id,price,cents,day\n1,$1.5,12.5,31.03.2026\n", "append", *words)
+    w.load("id,price,cents,day\n2,$2.5,150,30.04.2026\n", "append", *words)
+    same(w.rows("select * from t order by id"), ["1|1.5|0.125|202603", "2|2.5|1.5|202604"])

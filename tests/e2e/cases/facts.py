@@ -350,3 +350,24 @@ def inserting_a_member_keeps_the_placeholders(w):
     lookup(w, "id\n8\n", *inside(w, "d"), "--on", "id", "--miss", "infer")
     lookup(w, "id\n9\n", *inside(w, "d"), "--on", "id", "--miss", "insert")
     counts(w.scd("id,city\n8,Lima\n", T2), updated=1, versioned=0)
+
+
+@case("sqlite")
+def refused_fact_with_a_looked_up_key_is_not_deleted(w):
+    words = ("lookup", "--source", w.file("day,c\n1,a\n1,b\n"), "--in", "l.csv", "--on", "c")
+    words += ("--return", "sk", "--default", "sk=0", "--table", "f", "--mode", "sync")
+    w.file("c,sk\na,1\nb,2\n", "l.csv")
+    w.tool(*words, "--key", "day,sk")
+    w.file("c,sk\na,1\nb,2\nb,3\n", "l.csv")
+    counts(w.tool(*words, "--key", "day,sk", exits=REJECTS), rejected=1, deleted=0)
+
+
+@case("sqlite")
+def error_file_overwrites_nothing_of_its_step(w):
+    codes = w.file("c,n\na,1\n", "l.csv")
+    by_code = "{in: l.csv, on: [c], return: [n]}"
+    sales(w, "ticket,c\n1,a\n", by_code, more="error-file: l.csv,", exits=(2,))
+    has(w.stderr, "--error-file would overwrite the --in")
+    words = ("--in", codes, "--on", "c", "--return", "n", "--error-file", "./out.csv")
+    w.run("lookup", "--source", w.file("c\na\n"), "--output", "out.csv", *words, exits=(2,))
+    has(w.stderr, "would overwrite the --output")
