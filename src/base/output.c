@@ -111,6 +111,8 @@ bool dk_output_commit(DkOutput *output, GError **error)
     output->descriptor = -1;
     if (!done || (output->partial_path && !take_name(output)))
         return dk_fail(error, "cannot complete %s: %s", output->path, g_strerror(errno));
+    if (output->partial_path)
+        dk_platform_sync_name(output->path);
     g_clear_pointer(&output->partial_path, g_free);
     return true;
 }

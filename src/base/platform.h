@@ -22,6 +22,9 @@ int dk_platform_open_to_append(const char *path);
 /* Gives a finished file a name that must be new. Fails with EEXIST where it is taken. */
 bool dk_platform_rename_new(const char *from, const char *to);
 
+/* Has the name of the file at `path` outlast a power cut, where its file system can. */
+void dk_platform_sync_name(const char *path);
+
 /* Claims an open file until it is closed. False where another process holds it. */
 bool dk_platform_claim(int descriptor);
 

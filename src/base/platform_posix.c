@@ -64,6 +64,16 @@ bool dk_platform_rename_new(const char *from, const char *to)
     return false;
 }
 
+void dk_platform_sync_name(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    int descriptor = open(folder, O_RDONLY);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
 bool dk_platform_claim(int descriptor)
 {
     return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;

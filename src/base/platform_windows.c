@@ -169,6 +169,11 @@ bool dk_platform_rename_new(const char *from, const char *to)
     return MoveFileExW(wide_from, wide_to, MOVEFILE_WRITE_THROUGH) || failed();
 }
 
+/* NTFS journals names itself. */
+void dk_platform_sync_name(const char *path G_GNUC_UNUSED)
+{
+}
+
 bool dk_platform_claim(int descriptor)
 {
     /* A lock keeps others from its bytes, so it lies far beyond the file's end. */
@@ -263,11 +268,11 @@ char *dk_platform_real_path(const char *path)
     return real ? real : g_canonicalize_filename(path, NULL);
 }
 
-/* Windows gives large pages to privileged accounts only. */
 void dk_platform_return_large_blocks(void)
 {
 }
 
+/* Windows gives large pages to privileged accounts only. */
 void dk_platform_prefer_huge_pages(void *block G_GNUC_UNUSED, size_t size G_GNUC_UNUSED)
 {
 }
