@@ -80,7 +80,7 @@ bool dk_odbc_address_read(const DkAddress *address, DkOdbcAddress *result, GErro
 /* Text as the connection's functions take it. `size` is in bytes, without the terminator. */
 void *dk_odbc_encode(bool wide, const char *text, size_t length, DkArena *arena, size_t *size);
 
-/* UTF-16 as UTF-8. Half a surrogate pair becomes invalid UTF-8, which rejects its row. */
+/* UTF-16 as UTF-8. Half a surrogate pair becomes a NUL, which rejects its row. */
 DkValue dk_odbc_decode(const void *units, size_t size, DkArena *arena);
 
 /* diagnostics.c */
