@@ -31,12 +31,6 @@ bool dk_file_append(DkFile *file, const void *bytes, size_t size, GError **error
 /* Fails where someone wrote to the file since it was opened. */
 bool dk_file_check_unchanged(const DkFile *file, GError **error);
 
-/* The most that `packed` bytes may unpack to by default. Real data shrinks to a tenth or so. */
-static inline int64_t dk_unpacked_limit(int64_t packed)
-{
-    return 256 * 1024 * 1024 + 200 * packed;
-}
-
 /* Writes all of `bytes` to a descriptor. `name` is for the message. */
 bool dk_write_all(int descriptor, const char *name, const void *bytes, size_t size, GError **error);
 

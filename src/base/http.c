@@ -1,22 +1,11 @@
 #include "base/http.h"
 
+#include "base/http_login.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "config.h"
 
 #include <string.h>
-
-static const GUriFlags as_written =
-    G_URI_FLAGS_ENCODED | G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_PARSE_RELAXED;
-
-char *dk_http_label(const char *url)
-{
-    g_autoptr(GUri) uri = g_uri_parse(url, as_written, NULL);
-    /* Where it cannot be taken apart, any of it may be a password. */
-    return uri ? g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY |
-                                                  G_URI_HIDE_FRAGMENT)
-               : g_strdup("the address");
-}
 
 #ifdef HAVE_CURL
 
@@ -26,15 +15,11 @@ enum {
     MOST_REDIRECTS = 10,
     COMPLAINT_KEPT = 4096,
     COMPLAINT_SHOWN = 200,
-    SHORTEST_SECRET = 4,
 };
 
 struct DkHttp {
     CURL *curl;
-    GUri *home; /* the server that may see the credentials */
-    char *user, *password;
-    GPtrArray *headers;
-    GPtrArray *secrets; /* what a server's complaint must not repeat */
+    DkHttpLogin login;
     /* Of the last request: */
     const DkHttpRequest *request;
     char *url;
@@ -43,38 +28,6 @@ struct DkHttp {
     GError *refusal;    /* from the request's `receive` */
     char reason[CURL_ERROR_SIZE];
 };
-
-static GUri *parse_address(const char *url, GError **error)
-{
-    GUri *uri = g_uri_parse(url, as_written, NULL);
-    if (uri && g_uri_get_host(uri) && *g_uri_get_host(uri) &&
-        g_strv_contains((const char *[]){"http", "https", NULL}, g_uri_get_scheme(uri)))
-        return uri;
-    g_clear_pointer(&uri, g_uri_unref);
-    g_autofree char *label = dk_http_label(url);
-    (void)dk_fail(error, "%s is not a valid http:// or https:// URL", label);
-    return NULL;
-}
-
-static bool is_secure(GUri *uri)
-{
-    return g_str_equal(g_uri_get_scheme(uri), "https");
-}
-
-static int port_of(GUri *uri)
-{
-    int usual = is_secure(uri) ? 443 : 80;
-    return g_uri_get_port(uri) < 0 ? usual : g_uri_get_port(uri);
-}
-
-static bool is_home(const DkHttp *http, GUri *uri)
-{
-    if (g_ascii_strcasecmp(g_uri_get_host(uri), g_uri_get_host(http->home)) != 0)
-        return false;
-    if (is_secure(uri) == is_secure(http->home))
-        return port_of(uri) == port_of(http->home);
-    return is_secure(uri) && port_of(uri) == 443 && port_of(http->home) == 80;
-}
 
 static bool succeeded(const DkHttp *http)
 {
@@ -103,47 +56,6 @@ static int on_progress(void *context, curl_off_t expected, curl_off_t received, 
     return dk_interrupted();
 }
 
-static void keep_secret(DkHttp *http, const char *secret)
-{
-    if (secret && strlen(secret) >= SHORTEST_SECRET)
-        g_ptr_array_add(http->secrets, g_strdup(secret));
-}
-
-/* Each word of a header's value, and each value of a query. */
-static void keep_secrets_in(DkHttp *http, const char *text, const char *separators, char after)
-{
-    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", separators, -1);
-    for (char **part = parts; *part; part++) {
-        const char *mark = after ? strchr(*part, after) : NULL;
-        g_autofree char *plain = g_uri_unescape_string(mark ? mark + 1 : *part, NULL);
-        keep_secret(http, mark ? mark + 1 : *part);
-        keep_secret(http, plain);
-    }
-}
-
-static void take_credentials(DkHttp *http, const DkHttpSettings *settings)
-{
-    const char *user = g_uri_get_user(http->home);
-    const char *password = g_uri_get_password(http->home);
-    http->user = settings->user ? g_strdup(settings->user) : g_uri_unescape_string(user, NULL);
-    http->password =
-        settings->password ? g_strdup(settings->password) : g_uri_unescape_string(password, NULL);
-    keep_secret(http, http->password);
-    if (http->user) {
-        g_autofree char *pair = g_strconcat(http->user, ":", http->password, NULL);
-        g_ptr_array_add(http->secrets, g_base64_encode((const guchar *)pair, strlen(pair)));
-    }
-    keep_secret(http, settings->token);
-    if (settings->token)
-        g_ptr_array_add(http->headers,
-                        g_strconcat("Authorization: Bearer ", settings->token, NULL));
-    for (const char *const *header = settings->headers; header && *header; header++) {
-        g_ptr_array_add(http->headers, g_strdup(*header));
-        keep_secrets_in(http, strchr(*header, ':'), ": ", 0);
-    }
-    keep_secrets_in(http, g_uri_get_query(http->home), "&", '=');
-}
-
 static gpointer start_curl(gpointer unused)
 {
     (void)unused;
@@ -156,17 +68,14 @@ DkHttp *dk_http_new(const char *url, const DkHttpSettings *settings, GError **er
     static GOnce started = G_ONCE_INIT;
     g_once(&started, start_curl, NULL);
     g_autoptr(DkHttp) http = g_new0(DkHttp, 1);
-    http->headers = g_ptr_array_new_with_free_func(g_free);
-    http->secrets = g_ptr_array_new_with_free_func(g_free);
     http->complaint = g_string_new(NULL);
-    if (!(http->home = parse_address(url, error)))
+    if (!dk_http_login_init(&http->login, url, settings, error))
         return NULL;
     CURL *curl = http->curl = curl_easy_init();
     if (!curl) {
         (void)dk_fail(error, "cannot start libcurl");
         return NULL;
     }
-    take_credentials(http, settings);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
@@ -193,11 +102,7 @@ void dk_http_free(DkHttp *http)
     if (!http)
         return;
     curl_easy_cleanup(http->curl);
-    g_clear_pointer(&http->home, g_uri_unref);
-    g_free(http->user);
-    g_free(http->password);
-    g_ptr_array_unref(http->headers);
-    g_ptr_array_unref(http->secrets);
+    dk_http_login_clear(&http->login);
     g_free(http->url);
     g_string_free(http->complaint, TRUE);
     g_free(http);
@@ -248,12 +153,12 @@ static bool exchange(DkHttp *http, GUri *uri, GError **error)
 {
     const DkHttpRequest *request = http->request;
     CURL *curl = http->curl;
-    bool home = is_home(http, uri);
+    bool home = dk_http_login_suits(&http->login, uri);
     /* Waiting for "100 Continue" only costs time. */
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
     bool ok = true;
-    for (guint i = 0; ok && home && i < http->headers->len; i++)
-        ok = add_header(&headers, http->headers->pdata[i], error);
+    for (guint i = 0; ok && home && i < http->login.headers->len; i++)
+        ok = add_header(&headers, http->login.headers->pdata[i], error);
     for (const char *const *header = request->headers; ok && home && header && *header; header++)
         ok = add_header(&headers, *header, error);
     /* curl gets the address as it was parsed here, so that both see the same host. */
@@ -262,8 +167,9 @@ static bool exchange(DkHttp *http, GUri *uri, GError **error)
     g_string_replace(url, " ", "%20", 0);
     curl_easy_setopt(curl, CURLOPT_URL, url->str);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_USERNAME, home ? http->user : NULL);
-    curl_easy_setopt(curl, CURLOPT_PASSWORD, home && http->user ? http->password : NULL);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, home ? http->login.user : NULL);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD,
+                     home && http->login.user ? http->login.password : NULL);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     if (request->body) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
@@ -287,9 +193,9 @@ static char *redirection(const DkHttp *http)
     bool gets = !request->body && (!request->method || g_str_equal(request->method, "GET"));
     if (!location || !(keeps_method || (gets && http->status >= 301 && http->status <= 303)))
         return NULL;
-    char *url = g_uri_resolve_relative(http->url, location, as_written, NULL);
-    g_autoptr(GUri) uri = url ? parse_address(url, NULL) : NULL;
-    if (!uri || !(gets || is_home(http, uri)))
+    char *url = g_uri_resolve_relative(http->url, location, DK_URI_AS_WRITTEN, NULL);
+    g_autoptr(GUri) uri = url ? dk_http_address(url, NULL) : NULL;
+    if (!uri || !(gets || dk_http_login_suits(&http->login, uri)))
         g_clear_pointer(&url, g_free);
     return url;
 }
@@ -298,19 +204,19 @@ bool dk_http_send(DkHttp *http, const DkHttpRequest *request, GError **error)
 {
     http->request = request;
     char *next = g_strdup(request->url);
-    bool secure = is_secure(http->home);
+    bool secure = dk_http_is_secure(http->login.home);
     for (int hops = 0; next; hops++) {
         g_free(http->url);
         http->url = next;
         g_autofree char *label = dk_http_label(http->url);
-        g_autoptr(GUri) uri = parse_address(http->url, error);
+        g_autoptr(GUri) uri = dk_http_address(http->url, error);
         if (!uri || !dk_keep_going(error))
             return false;
         if (hops > MOST_REDIRECTS)
             return dk_fail(error, "%s: more than %d redirects", label, MOST_REDIRECTS);
-        if (secure && !is_secure(uri))
+        if (secure && !dk_http_is_secure(uri))
             return dk_fail(error, "an HTTPS server pointed to %s, which is not encrypted", label);
-        secure = is_secure(uri);
+        secure = dk_http_is_secure(uri);
         if (!exchange(http, uri, error))
             return false;
         next = redirection(http);
@@ -348,8 +254,8 @@ bool dk_http_check_status(const DkHttp *http, GError **error)
     if (succeeded(http))
         return true;
     g_autoptr(GString) said = g_string_new(http->complaint->str);
-    for (guint i = 0; i < http->secrets->len; i++)
-        g_string_replace(said, http->secrets->pdata[i], "***", 0);
+    for (guint i = 0; i < http->login.secrets->len; i++)
+        g_string_replace(said, http->login.secrets->pdata[i], "***", 0);
     const char *text = g_strstrip(said->str);
     /* A page of markup says nothing in its first line. */
     int shown =

@@ -1,7 +1,5 @@
 #include "config/document.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 static void free_node(void *item)

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-void dk_sql_name(const DkDialect *dialect, GString *sql, const char *name)
+static void append_name(const DkDialect *dialect, GString *sql, const char *name)
 {
     g_string_append_c(sql, dialect->quotes[0]);
     for (; *name; name++) {
@@ -18,7 +18,7 @@ void dk_sql_name(const DkDialect *dialect, GString *sql, const char *name)
 char *dk_sql_quoted(const DkDialect *dialect, const char *name)
 {
     GString *sql = g_string_new(NULL);
-    dk_sql_name(dialect, sql, name);
+    append_name(dialect, sql, name);
     return g_string_free(sql, FALSE);
 }
 
@@ -26,10 +26,10 @@ char *dk_sql_table_name(const DkDialect *dialect, const char *schema, const char
 {
     GString *sql = g_string_new(NULL);
     if (schema && *schema) {
-        dk_sql_name(dialect, sql, schema);
+        append_name(dialect, sql, schema);
         g_string_append_c(sql, '.');
     }
-    dk_sql_name(dialect, sql, name);
+    append_name(dialect, sql, name);
     return g_string_free(sql, FALSE);
 }
 
@@ -211,26 +211,6 @@ char *dk_sql_section(const DkDialect *dialect, const char *name, ...)
     char *sql = dk_sql_section_list(dialect, name, arguments);
     va_end(arguments);
     return sql;
-}
-
-int dk_type_split(const char *declared, char **base, int64_t numbers[2])
-{
-    const char *open = strchr(declared, '(');
-    const char *close = open ? strrchr(open, ')') : NULL;
-    if (!close) {
-        *base = g_strdup(declared);
-        return 0;
-    }
-    *base = g_strdup_printf("%.*s%s", (int)(open - declared), declared, close + 1);
-    int count = 0;
-    for (const char *at = open + 1; count < 2 && at < close; count++) {
-        char *end;
-        numbers[count] = g_ascii_strtoll(at, &end, 10);
-        if (end == at)
-            break;
-        at = end + strspn(end, ", ");
-    }
-    return count;
 }
 
 DkType dk_type_integer(int bits)

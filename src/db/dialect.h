@@ -51,7 +51,6 @@ extern const DkDialect dk_oracle_dialect;
 extern const DkDialect dk_trino_dialect;
 extern const DkDialect dk_ansi_dialect;
 
-void dk_sql_name(const DkDialect *dialect, GString *sql, const char *name);
 char *dk_sql_quoted(const DkDialect *dialect, const char *name);
 
 /* `schema` may be NULL or empty. */
@@ -94,9 +93,6 @@ char *dk_sql_section(const DkDialect *dialect, const char *name, ...) G_GNUC_NUL
 char *dk_sql_section_list(const DkDialect *dialect, const char *name, va_list arguments);
 
 bool dk_sql_has_section(const DkDialect *dialect, const char *name);
-
-/* Splits `numeric(12,2)` into `numeric` and its numbers, and returns how many there were. */
-int dk_type_split(const char *declared, char **base, int64_t numbers[2]);
 
 /* A signed integer type of so many bits. */
 DkType dk_type_integer(int bits);

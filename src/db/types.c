@@ -2,7 +2,27 @@
 
 static const char collate[] = " COLLATE ";
 
-static DkType named_type(const DkTypeName *list, const char *base)
+int dk_type_split(const char *declared, char **base, int64_t numbers[2])
+{
+    const char *open = strchr(declared, '(');
+    const char *close = open ? strrchr(open, ')') : NULL;
+    if (!close) {
+        *base = g_strdup(declared);
+        return 0;
+    }
+    *base = g_strdup_printf("%.*s%s", (int)(open - declared), declared, close + 1);
+    int count = 0;
+    for (const char *at = open + 1; count < 2 && at < close; count++) {
+        char *end;
+        numbers[count] = g_ascii_strtoll(at, &end, 10);
+        if (end == at)
+            break;
+        at = end + strspn(end, ", ");
+    }
+    return count;
+}
+
+DkType dk_type_named(const DkTypeName *list, const char *base)
 {
     for (; list->names; list++) {
         g_auto(GStrv) names = g_strsplit(list->names, "|", -1);
@@ -28,7 +48,7 @@ DkType dk_type_parse(const DkTypeName *list, const char *declared)
     g_autofree char *base = NULL;
     int64_t numbers[2] = {0};
     int count = dk_type_split(lower, &base, numbers);
-    DkType type = named_type(list, base);
+    DkType type = dk_type_named(list, base);
     if (count > 0 && (type.kind == DK_TEXT || type.kind == DK_BINARY)) {
         type.length = MAX(numbers[0], 0);
     } else if (count > 0 && type.kind == DK_DECIMAL) {

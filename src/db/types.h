@@ -33,8 +33,13 @@ typedef struct {
         .kind = DK_INTEGER, .minimum = (least), .maximum = (most)                                  \
     }
 
-/* Reads NAME(LIMITS) COLLATE COLLATION, going by a list that ends with NULL names. A name that is
- * not listed is DK_OTHER. */
+/* Splits `numeric(12,2)` into `numeric` and its numbers, and returns how many there were. */
+int dk_type_split(const char *declared, char **base, int64_t numbers[2]);
+
+/* Goes by a list that ends with NULL names. A name that is not listed is DK_OTHER. */
+DkType dk_type_named(const DkTypeName *list, const char *base);
+
+/* The same for NAME(LIMITS) COLLATE COLLATION. */
 DkType dk_type_parse(const DkTypeName *list, const char *declared);
 
 /* The collation that dk_type_parse read, or NULL. */

@@ -1,7 +1,6 @@
 #include "db/db.h"
 
 #include "base/fault.h"
-
 #include "base/file.h"
 #include "base/platform.h"
 #include "db/odbc/attributes.h"

@@ -1,6 +1,5 @@
 #include "format/decode.h"
 
-#include "base/buffer.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 

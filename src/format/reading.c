@@ -6,7 +6,8 @@
 bool dk_reading_check_size(const DkReading *reading, int64_t packed, int64_t unpacked,
                            GError **error)
 {
-    int64_t limit = reading->max_size ? reading->max_size : dk_unpacked_limit(packed);
+    /* Real data shrinks to a tenth or so. */
+    int64_t limit = reading->max_size ? reading->max_size : 256 * 1024 * 1024 + 200 * packed;
     return dk_keep_going(error) &&
            (unpacked <= limit || dk_fail(error,
                                          "it unpacks to more than the limit of %" G_GINT64_FORMAT

@@ -16,7 +16,7 @@ enum {
     MARCH_OF_YEAR_0 = -719468,
 };
 
-int dk_month_length(int year, int month)
+static int month_length(int year, int month)
 {
     static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     return lengths[month - 1] +
@@ -26,7 +26,7 @@ int dk_month_length(int year, int month)
 bool dk_civil_is_valid(DkCivil civil)
 {
     return civil.year >= 1 && civil.year <= 9999 && civil.month >= 1 && civil.month <= 12 &&
-           civil.day >= 1 && civil.day <= dk_month_length(civil.year, civil.month);
+           civil.day >= 1 && civil.day <= month_length(civil.year, civil.month);
 }
 
 static inline int64_t days_of(unsigned year, unsigned month, unsigned day)
@@ -63,7 +63,7 @@ DkCivil dk_civil_add_months(DkCivil civil, int months)
     int count = civil.year * 12 + civil.month - 1 + months;
     int year = count / 12;
     int month = count % 12 + 1;
-    return (DkCivil){year, month, MIN(civil.day, dk_month_length(year, month))};
+    return (DkCivil){year, month, MIN(civil.day, month_length(year, month))};
 }
 
 int dk_weekday(int64_t days)

@@ -23,7 +23,6 @@ typedef struct {
 extern const char *const dk_month_names[12];
 extern const char *const dk_weekday_names[7];
 
-int dk_month_length(int year, int month);
 bool dk_civil_is_valid(DkCivil civil);
 int64_t dk_civil_to_days(DkCivil civil);
 DkCivil dk_civil_from_days(int64_t days);

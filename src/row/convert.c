@@ -1,21 +1,9 @@
 #include "row/convert.h"
 
-#include "base/text.h"
+#include "row/convert_time.h"
 
-#include <float.h>
-#include <inttypes.h>
+#include <limits.h>
 #include <math.h>
-
-static DkValue keep(DkKind kind, const char *text, size_t length, DkArena *arena)
-{
-    return dk_bytes(kind, dk_arena_copy(arena, text, length), length);
-}
-
-static bool is_word(const DkValue *value, const char *word)
-{
-    return value->length == strlen(word) &&
-           g_ascii_strncasecmp(value->text, word, value->length) == 0;
-}
 
 static DkMisfit read_decimal(const DkConverter *converter, DkValue *value, DkArena *arena)
 {
@@ -37,7 +25,7 @@ static DkMisfit read_decimal(const DkConverter *converter, DkValue *value, DkAre
     bool holds_codes = type->kind == DK_INTEGER || (type->has_scale && type->scale == 0);
     if (holds_codes && !converter->declared && (number.zero_padded || number.has_exponent))
         return DK_LOOKS_LIKE_A_CODE;
-    *value = keep(DK_DECIMAL, number.text, number.length, arena);
+    *value = dk_bytes(DK_DECIMAL, dk_arena_copy(arena, number.text, number.length), number.length);
     return DK_FITS;
 }
 
@@ -133,11 +121,11 @@ static bool read_special_float(const DkValue *value, double *real)
 {
     if (value->kind != DK_TEXT)
         return false;
-    if (is_word(value, "nan"))
+    if (dk_value_is_word(value, "nan"))
         *real = NAN;
-    else if (is_word(value, "infinity") || is_word(value, "inf"))
+    else if (dk_value_is_word(value, "infinity") || dk_value_is_word(value, "inf"))
         *real = INFINITY;
-    else if (is_word(value, "-infinity") || is_word(value, "-inf"))
+    else if (dk_value_is_word(value, "-infinity") || dk_value_is_word(value, "-inf"))
         *real = -INFINITY;
     else
         return false;
@@ -174,112 +162,12 @@ static DkMisfit to_boolean(DkValue *value)
         return value->integer == 0 || value->integer == 1 ? DK_FITS : DK_NOT_A_BOOLEAN;
     }
     for (size_t i = 0; dk_value_has_text(value) && i < G_N_ELEMENTS(words); i++) {
-        if (is_word(value, words[i])) {
+        if (dk_value_is_word(value, words[i])) {
             *value = dk_whole(DK_BOOLEAN, (int64_t)(i % 2));
             return DK_FITS;
         }
     }
     return DK_NOT_A_BOOLEAN;
-}
-
-bool dk_spelling_match_patterns(const DkSpelling *spelling, const DkValue *text, DkMoment *moment)
-{
-    for (const char *const *pattern = spelling->patterns; pattern && *pattern; pattern++) {
-        if (dk_moment_read_pattern(text->text, text->length, *pattern, moment))
-            return true;
-    }
-    return false;
-}
-
-static DkMisfit read_moment(const DkSpelling *spelling, DkValue value, DkMoment *moment)
-{
-    char digits[DK_NUMBER_SIZE];
-    if (value.kind == DK_INTEGER) /* such as 20260331 */
-        value = dk_bytes(DK_TEXT, digits, dk_integer_format(value.integer, digits));
-    if (dk_kind_is_time(value.kind)) {
-        bool endless = value.integer == DK_ENDLESS_FUTURE || value.integer == DK_ENDLESS_PAST;
-        *moment =
-            (DkMoment){value.kind == DK_DATE && !endless ? value.integer * DK_DAY : value.integer,
-                       .has_time = value.kind != DK_DATE, .has_offset = value.kind == DK_INSTANT};
-        return DK_FITS;
-    }
-    if (value.kind != DK_TEXT)
-        return DK_NOT_A_DATE;
-    if (spelling->patterns && dk_spelling_match_patterns(spelling, &value, moment))
-        return DK_FITS;
-    if (dk_moment_read(value.text, value.length, spelling->day_order, moment))
-        return moment->short_year ? DK_SHORT_YEAR : DK_FITS;
-    if (!is_word(&value, "infinity") && !is_word(&value, "-infinity"))
-        return spelling->unsettled ? DK_UNSETTLED : DK_NOT_A_DATE;
-    *moment = (DkMoment){.time = value.text[0] == '-' ? DK_ENDLESS_PAST : DK_ENDLESS_FUTURE};
-    return DK_FITS;
-}
-
-static int64_t round_to_ticks(int64_t time, int ticks_per_minute)
-{
-    const int64_t minute = 60 * DK_SECOND;
-    int64_t start = dk_floor_divide(time, minute) * minute;
-    int64_t ticks = ((time - start) * ticks_per_minute + minute / 2) / minute;
-    if (start + ticks * minute / ticks_per_minute == (DK_LAST_DAY + 1) * DK_DAY)
-        ticks--;
-    return start + ticks * minute / ticks_per_minute;
-}
-
-static int64_t round_time(int64_t time, int digits)
-{
-    int64_t unit = 1;
-    for (; digits < 6; digits++)
-        unit *= 10;
-    int64_t rounded = dk_floor_divide(time + unit / 2, unit) * unit;
-    return rounded == (DK_LAST_DAY + 1) * DK_DAY ? rounded - unit : rounded;
-}
-
-/* Moves a moment to the column's clock: UTC for instants, else the target zone's. */
-static bool change_clock(const DkConverter *converter, const DkMoment *moment, int64_t *time)
-{
-    DkKind kind = converter->type.kind;
-    DkZone *zone = converter->source_zone ? converter->source_zone : converter->target_zone;
-    *time = moment->time;
-    /* The calendar's first and last days stand for "always", which no zone changes. */
-    if (!moment->has_offset &&
-        (*time >= DK_LAST_DAY * DK_DAY || *time < (DK_FIRST_DAY + 1) * DK_DAY))
-        return true;
-    if (!moment->has_offset) {
-        if (kind == DK_DATE || (kind == DK_TIMESTAMP && !converter->source_zone))
-            return true;
-        if (!dk_zone_to_utc(zone, moment->time, time))
-            return false;
-    }
-    if (kind != DK_INSTANT && *time < DK_LAST_DAY * DK_DAY)
-        *time = dk_zone_from_utc(converter->target_zone, *time);
-    return true;
-}
-
-static DkMisfit to_time(const DkConverter *converter, DkValue *value)
-{
-    const DkType *type = &converter->type;
-    DkMoment moment;
-    DkMisfit misfit = read_moment(&converter->spelling, *value, &moment);
-    if (misfit)
-        return misfit;
-    int64_t time = moment.time;
-    if (time != DK_ENDLESS_FUTURE && time != DK_ENDLESS_PAST) {
-        if (!change_clock(converter, &moment, &time))
-            return DK_SKIPPED_TIME;
-        if (type->ticks_per_minute)
-            time = round_to_ticks(time, type->ticks_per_minute);
-        if (type->has_scale)
-            time = round_time(time, type->scale);
-        if (time < DK_FIRST_DAY * DK_DAY || time >= (DK_LAST_DAY + 1) * DK_DAY)
-            return DK_OUT_OF_RANGE;
-        if (type->kind == DK_DATE) {
-            if (time % DK_DAY != 0)
-                return DK_HAS_TIME;
-            time /= DK_DAY;
-        }
-    }
-    *value = dk_whole(type->kind, time);
-    return DK_FITS;
 }
 
 static void as_text(const DkConverter *converter, DkValue *value, DkArena *arena)
@@ -288,7 +176,7 @@ static void as_text(const DkConverter *converter, DkValue *value, DkArena *arena
         return;
     if (value->kind == DK_INSTANT) {
         DkConverter local = {.type.kind = DK_TIMESTAMP, .target_zone = converter->target_zone};
-        to_time(&local, value);
+        dk_convert_time(&local, value);
     }
     size_t room = DK_TIMESTAMP_SIZE + DK_NUMBER_SIZE + (size_t)value->length * 2;
     DkBuffer text = {dk_arena_alloc(arena, room), 0, room}; /* large enough never to grow */
@@ -300,7 +188,7 @@ static DkMisfit to_word_index(const DkConverter *converter, DkValue *value, DkAr
 {
     as_text(converter, value, arena);
     for (int64_t i = 0; converter->words[i]; i++) {
-        if (is_word(value, converter->words[i])) {
+        if (dk_value_is_word(value, converter->words[i])) {
             *value = dk_integer(i);
             return DK_FITS;
         }
@@ -414,7 +302,7 @@ static DkMisfit to_kind(const DkConverter *converter, DkValue *value, DkArena *a
     case DK_DATE:
     case DK_TIMESTAMP:
     case DK_INSTANT:
-        return to_time(converter, value);
+        return dk_convert_time(converter, value);
     case DK_BINARY:
         return to_binary(converter, value, arena);
     case DK_UUID:
@@ -461,52 +349,4 @@ void dk_convert_stored(const DkType *type, DkValue *value, DkArena *arena)
     DkConverter converter = {
         .type = {.kind = type->kind, .padded = type->padded, .single = type->single}};
     dk_convert_slowly(&converter, value, arena);
-}
-
-char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *value)
-{
-    static const char *const reasons[] = {
-        [DK_NOT_A_NUMBER] = "is not a number; if it means no value, name it with --null",
-        [DK_LOOKS_LIKE_A_CODE] = "may be a code that an integer column would alter; if it is a "
-                                 "number, declare the column with --types COLUMN=integer",
-        [DK_HAS_UNIT] = "has a currency or percent sign; --types COLUMN=decimal drops the "
-                        "currency, and reads 5% as 0.05",
-        [DK_HAS_FRACTION] = "has a fraction, and the column holds integers",
-        [DK_OUT_OF_RANGE] = "is out of the column's range",
-        [DK_NOT_EXACT] = "would be altered by this SQLite column; one declared DECIMAL BLOB or "
-                         "TEXT keeps it exactly",
-        [DK_NOT_A_BOOLEAN] = "is not true or false",
-        [DK_NOT_A_DATE] = "is not a date; if it is one, give its form with --date-format",
-        [DK_SHORT_YEAR] = "has a two-digit year; give its form with --date-format, using %y",
-        [DK_HAS_TIME] = "has a time of day, and the column holds dates",
-        [DK_SKIPPED_TIME] = "is a time that the clocks of its time zone skipped",
-        [DK_NOT_A_UUID] = "is not a UUID",
-        [DK_NOT_A_WORD] = "is not a change flag; --flags names other words than I, U and D",
-    };
-    g_autofree char *quoted = dk_value_quote(value);
-    if (misfit == DK_NOT_A_DATE &&
-        g_regex_match_simple("^\"\\d{4}-\\d\\d-\\d\\d( [\\d:]{8})?\"$", quoted, 0, 0))
-        return g_strdup_printf("%s is not on the calendar", quoted);
-    if (misfit == DK_NOT_EXACT && type->precision && !type->has_scale) {
-        return g_strdup_printf("%s does not fit decimal(%d,%d) exactly; round it, or declare the "
-                               "column with the digits that it needs",
-                               quoted, type->precision, type->scale);
-    }
-    if (misfit == DK_TOO_LONG) {
-        return g_strdup_printf("%s is longer than the column's %" PRId64 " %s", quoted,
-                               type->length, type->kind == DK_BINARY ? "bytes" : "characters");
-    }
-    return g_strdup_printf("%s %s", quoted, reasons[misfit]);
-}
-
-bool dk_convert_option(const DkConverter *converter, const char *option, const char *text,
-                       DkValue *value, DkArena *arena, GError **error)
-{
-    *value = keep(DK_TEXT, text, strlen(text), arena);
-    DkMisfit misfit = dk_convert(converter, value, arena);
-    if (!misfit)
-        return true;
-    g_autofree char *message = dk_misfit_message(misfit, &converter->type, value);
-    message[strcspn(message, ";")] = '\0'; /* the remedies are for sources */
-    return dk_fail(error, "--%s: %s", option, message);
 }

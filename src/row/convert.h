@@ -88,4 +88,5 @@ char *dk_misfit_message(DkMisfit misfit, const DkType *type, const DkValue *valu
 bool dk_convert_option(const DkConverter *converter, const char *option, const char *text,
                        DkValue *value, DkArena *arena, GError **error);
 
+/* Reads text by the first of the spelling's patterns that fits. */
 bool dk_spelling_match_patterns(const DkSpelling *spelling, const DkValue *text, DkMoment *moment);

@@ -146,8 +146,7 @@ static DkSeen form_of(DkEvidence *evidence, const DkQuestion *question, const Dk
     if (form == DK_SEEN_STRAY && (question->kind != DK_NULL || !is_all_digits(value)))
         form = moment_form(evidence, question, value);
     if (form == DK_SEEN_STRAY &&
-        ((value->length == 4 && g_ascii_strncasecmp(value->text, "true", 4) == 0) ||
-         (value->length == 5 && g_ascii_strncasecmp(value->text, "false", 5) == 0)))
+        (dk_value_is_word(value, "true") || dk_value_is_word(value, "false")))
         return DK_SEEN_BOOLEAN;
     return form;
 }

@@ -78,6 +78,13 @@ static inline bool dk_value_is(const DkValue *value, const char *text)
            memcmp(value->text, text, value->length) == 0;
 }
 
+/* The same in any case, for a value that has text. */
+static inline bool dk_value_is_word(const DkValue *value, const char *word)
+{
+    return value->length == strlen(word) &&
+           g_ascii_strncasecmp(value->text, word, value->length) == 0;
+}
+
 /* A stored key or counter as a number, whichever kind holds it; INT64_MIN where it is none. */
 int64_t dk_whole_number(const DkValue *value);
 

@@ -1,42 +1,23 @@
 #include "db/types.h"
 
-#include "row/calendar.h"
-
 #include <inttypes.h>
 
-static DkType base_type(const char *base)
-{
-    static const struct {
-        const char *name;
-        DkKind kind;
-    } kinds[] = {
-        {"text", DK_TEXT},
-        {"character varying", DK_TEXT},
-        {"character", DK_TEXT},
-        {"bpchar", DK_TEXT},
-        {"citext", DK_TEXT},
-        {"numeric", DK_DECIMAL},
-        {"real", DK_FLOAT},
-        {"double precision", DK_FLOAT},
-        {"boolean", DK_BOOLEAN},
-        {"date", DK_DATE},
-        {"timestamp without time zone", DK_TIMESTAMP},
-        {"timestamp with time zone", DK_INSTANT},
-        {"bytea", DK_BINARY},
-        {"uuid", DK_UUID},
-    };
-    if (g_str_equal(base, "smallint"))
-        return dk_type_integer(16);
-    if (g_str_equal(base, "integer"))
-        return dk_type_integer(32);
-    if (g_str_equal(base, "bigint"))
-        return dk_type_integer(64);
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (g_str_equal(base, kinds[i].name))
-            return (DkType){.kind = kinds[i].kind, .single = g_str_equal(base, "real")};
-    }
-    return (DkType){.kind = DK_OTHER};
-}
+static const DkTypeName types[] = {
+    {"smallint", DK_INTEGERS(INT16_MIN, INT16_MAX)},
+    {"integer", DK_INTEGERS(INT32_MIN, INT32_MAX)},
+    {"bigint", DK_INTEGERS(INT64_MIN, INT64_MAX)},
+    {"text|character varying|character|bpchar|citext", {.kind = DK_TEXT}},
+    {"numeric", {.kind = DK_DECIMAL}},
+    {"real", {.kind = DK_FLOAT, .single = true}},
+    {"double precision", {.kind = DK_FLOAT}},
+    {"boolean", {.kind = DK_BOOLEAN}},
+    {"date", {.kind = DK_DATE}},
+    {"timestamp without time zone", {.kind = DK_TIMESTAMP}},
+    {"timestamp with time zone", {.kind = DK_INSTANT}},
+    {"bytea", {.kind = DK_BINARY}},
+    {"uuid", {.kind = DK_UUID}},
+    {0},
+};
 
 /* `declared` is as format_type gives it, after a + where the type is not built in. */
 static DkType parse_type(const char *declared)
@@ -46,7 +27,7 @@ static DkType parse_type(const char *declared)
     g_autofree char *base = NULL;
     int64_t numbers[2] = {0};
     int count = dk_type_split(declared, &base, numbers);
-    DkType type = base_type(base);
+    DkType type = dk_type_named(types, base);
     /* Without a length, a cast to these two would cut the value to one character. */
     g_autoptr(GString) native = g_string_new(base);
     if (g_str_equal(base, "character") || g_str_equal(base, "character[]"))

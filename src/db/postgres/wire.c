@@ -2,7 +2,6 @@
 #include "db/postgres/connection.h"
 
 #include "row/calendar.h"
-#include "row/number.h"
 
 enum {
     LONGEST_BINARY_NUMERIC = 1000,

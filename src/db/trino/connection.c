@@ -1,7 +1,6 @@
 #include "db/trino/trino.h"
 
 #include "db/script.h"
-#include "db/table.h"
 
 static bool run_query(DkDb *db, DkQuery *query, GError **error)
 {
