@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 
 from harness import FAILED, NATIVE, REJECTS, T1, USAGE, case, has, lines, same, wait_until
 from signals import STATE, stalled_refresh
-from starter import configure
 
 NAME = "Ærø 東京 😀"
 
@@ -56,7 +55,7 @@ def arguments_paths_and_environment_are_unicode(w):
     w.file(f"id,name\n1,{NAME}\n", f"{NAME}/{NAME}.csv")
     step = "{load: {source: '${FOLDER}\\${FILE}.csv', table: t, mode: full}}"
     job = w.file(f"steps: [{step}]", f"{NAME}.yml")
-    configure(w)
+    w.configure()
     w.run("run", job, "--set", f"FILE={NAME}", env={"FOLDER": NAME})
     same(w.rows("select name from t"), [NAME])
     load(w, f"no {NAME}.csv", exits=FAILED)

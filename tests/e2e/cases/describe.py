@@ -8,11 +8,8 @@ import select
 import shutil
 import subprocess
 import time
-from pathlib import Path
 
-from harness import PATIENCE, Skip, case, has, same
-
-ROOT = Path(__file__).resolve().parents[3]
+from harness import PATIENCE, ROOT, Skip, case, has, same
 
 
 def need(program):

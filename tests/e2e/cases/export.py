@@ -1,12 +1,10 @@
 """`export`, and the calendars in dims/."""
 
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import FAILED, USAGE, case, has, lacks, same
+from harness import FAILED, ROOT, USAGE, case, has, lacks, same
 
-ROOT = Path(__file__).resolve().parents[3]
 JOB = """steps:
   - date: {first: 2026-03-01, last: 2026-03-03, rollups: month, rename: {year_id: the_year}}
   - time: {step: 6h}

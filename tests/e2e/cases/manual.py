@@ -5,11 +5,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import SANITIZERS, case, same
+from harness import ROOT, SANITIZERS, case, same
 
-ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-CONFIGURATION = '<dimkit><connection name="warehouse" url="sqlite:dw.db"/></dimkit>'
 
 
 def blocks(page, language):
@@ -43,7 +41,7 @@ def tutorial(w):
 
 @case("sqlite")
 def slowly_changing_dimensions(w):
-    w.file(CONFIGURATION, "config.xml")
+    w.configure()
     replay(w, "docs/slowly-changing-dimensions.md", 10)
 
 
@@ -54,7 +52,7 @@ def previewing(w):
 
 @case("sqlite")
 def replaying(w):
-    w.file(CONFIGURATION, "config.xml")
+    w.configure()
     replay(w, "docs/replay.md", 5)
 
 

@@ -360,7 +360,7 @@ FACTS = """steps:
 
 
 def load_facts(w, job=FACTS):
-    w.file(f'<dimkit><connection name="warehouse" url="{w.db.url}"/></dimkit>', "config.xml")
+    w.configure()
     w.file(job, "dimkit.yml")
     w.file("Nr;who;sold;price\n1;1;13.01.2026;2,5\n2;2;03.02.2026;1.250\n", "sales.csv")
     w.scd("id,city\n1,Oslo\n", T1)

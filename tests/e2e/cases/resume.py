@@ -12,7 +12,7 @@ GOOD, BROKEN = "id\n1\n", 'id\n"1\n'
 
 def project(w, **files):
     """A job that appends to a, and then through a sub-job to b and c."""
-    w.file(f'<dimkit><connection name="warehouse" url="{w.db.url}"/></dimkit>', "config.xml")
+    w.configure()
     w.file("steps:\n" + STEP.format("a") + "  - job: rest.yml\n", "dimkit.yml")
     w.file("steps:\n" + STEP.format("b") + STEP.format("c"), "rest.yml")
     for name in "abc":

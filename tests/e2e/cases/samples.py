@@ -21,7 +21,7 @@ def the_step_of_a_preview_runs_today_and_tomorrow(w):
     w.file("Stadt;Nr;Seit;Netto\nKöln;1;31.03.2026;1,5\nKöln;2;;\n".encode("cp1252"), name)
     step = w.run("preview", "--source", name, "--encoding", "cp1252", "--null", "n/a,-", "--step")
     w.file(step, "dimkit.yml")
-    w.file(f"connections:\n  warehouse: {w.db.url}\n", "config.yml")
+    w.configure()
     w.run("run", "--at", T1)
     w.file("Stadt;Nr;Seit;Netto\n-;3;03.04.2026;1,234\n", name)
     w.run("run", "--at", T2)

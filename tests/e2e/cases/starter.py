@@ -2,23 +2,17 @@
 
 import shutil
 from decimal import Decimal
-from pathlib import Path
 
-from harness import REJECTS, T1, T2, case, lacks, same
+from harness import REJECTS, ROOT, T1, T2, case, lacks, same
 
-ROOT = Path(__file__).resolve().parents[3]
 DAY_2 = ("--set", "CUSTOMERS=data/customers_day2.csv", "--at", "2026-03-02")
 BUYERS = "select ticket, city from fact_sales join dim_customer c using (customer_sk) where c.customer_id = {} order by 1"
-
-
-def configure(w):
-    w.file(f'<dimkit><connection name="warehouse" url="{w.db.url}"/></dimkit>', "config.xml")
 
 
 def start(w):
     """The starter project on this warehouse, with one year of its calendar."""
     w.run("init", ".")
-    configure(w)
+    w.configure()
     job = (w.folder / "dimkit.yml").read_text()
     w.file(
         job.replace("2024-01-01", "2026-01-01").replace("2032-12-31", "2026-12-31"), "dimkit.yml"
@@ -77,7 +71,7 @@ JOB = """steps:
 
 @case()
 def definitions_take_their_parameters(w):
-    configure(w)
+    w.configure()
     shutil.copytree(ROOT / "dims", w.folder / "dims", copy_function=shutil.copyfile)
     w.file(JOB, "dimkit.yml")
     w.file("id,name,phone,city\n1,Harbour Books,a,Oslo\n", "customers.csv")

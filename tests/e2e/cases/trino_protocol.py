@@ -6,11 +6,11 @@ import http.server
 import json
 import signal
 import ssl
-import subprocess
 import threading
 import time
 
 from harness import DONE, FAILED, case, has, lacks, same, wait_until
+from servers import certificate
 
 ONE = {"columns": [{"name": "n", "type": "bigint"}], "data": [[1]]}
 
@@ -44,15 +44,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def trino(*replies, certificate=None, refuses=False):
+def trino(*replies, keys=None, refuses=False):
     """Answer with each reply in turn, and then always with the last."""
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as mock:
-        if certificate:
+        if keys:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate)
+            context.load_cert_chain(*keys)
             mock.socket = context.wrap_socket(mock.socket, server_side=True)
         mock.place = f"127.0.0.1:{mock.server_port}"
-        mock.base = f"http{'s' * bool(certificate)}://{mock.place}"
+        mock.base = f"http{'s' * bool(keys)}://{mock.place}"
         mock.url = f"trino://me@{mock.place}/lake/dw"
         mock.replies, mock.requests, mock.refuses = list(replies), [], refuses
         mock.handle_error = lambda *_: None  # a client may hang up
@@ -163,18 +163,12 @@ def signal_cancels_the_statement(w):
 
 @case("sqlite")
 def secrets_go_only_over_verified_tls(w):
-    certificate = str(w.folder / "server.pem")
-    subprocess.run(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mock".split()
-        + ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", certificate, "-out", certificate],
-        check=True,
-        capture_output=True,
-    )
+    keys = certificate(w.folder)
     w.file("t0ken-text\n", "token.txt")
-    with trino(ONE, certificate=certificate) as mock:
+    with trino(ONE, keys=keys) as mock:
         with_password = mock.url.replace("me@", "me:pa%40ssword@")
-        sql(w, with_password + "?ca-file=server.pem")
-        sql(w, mock.url + "?ca-file=server.pem&token-file=token.txt")
+        sql(w, with_password + "?ca-file=cert.pem")
+        sql(w, mock.url + "?ca-file=cert.pem&token-file=token.txt")
         basic = base64.b64encode(b"me:pa@ssword").decode()
         same(
             [r[3]["Authorization"] for r in mock.requests], [f"Basic {basic}", "Bearer t0ken-text"]
@@ -183,8 +177,8 @@ def secrets_go_only_over_verified_tls(w):
         has(w.stderr, "certificate")
         same(len(mock.requests), 2)
     refusal = {"status": 401, "raw": "Unknown t0ken-text"}
-    with trino(refusal, certificate=certificate, refuses=True) as mock:
-        sql(w, mock.url + "?ca-file=server.pem&token=t0ken-text", exits=FAILED)
+    with trino(refusal, keys=keys, refuses=True) as mock:
+        sql(w, mock.url + "?ca-file=cert.pem&token=t0ken-text", exits=FAILED)
         has(w.stderr, "refused the login")
         lacks(w.stderr, "t0ken-text")
         same(len(mock.requests), 1)
