@@ -60,10 +60,14 @@ def kill_at_random(trial, random):
     return (partial(befall, random.random()) for _ in range(10))
 
 
-def through_relay(trial, number, delivers=False):
+def through_relay(trial, at_commits, number, delivers=False):
+    """Messages may arrive together, so only a count of its own finds each commit."""
+
+    def is_counted(message):
+        return bool(COMMIT.search(message)) == at_commits
+
     w = trial.w
-    with contextlib.closing(Relay(w.db.port)) as relay:
-        relay.arm(number, delivers)
+    with contextlib.closing(Relay(w.db.port, is_counted, number, delivers)) as relay:
         configure(w, w.db.url.replace(str(w.db.port), str(relay.port)))
         try:
             return relay, trial.run()
@@ -71,9 +75,9 @@ def through_relay(trial, number, delivers=False):
             configure(w, w.db.url)
 
 
-def cut(trial, number, delivers):
-    relay, output = through_relay(trial, number, delivers)
-    if relay.cut and COMMIT.search(relay.cut) and trial.w.status == 1:
+def cut(trial, at_commits, number, delivers):
+    relay, output = through_relay(trial, at_commits, number, delivers)
+    if relay.cut and at_commits and trial.w.status == 1:
         has(trial.w.stderr, "outcome is unknown")
     trial.check(output)
     return relay.cut is not None
@@ -82,13 +86,10 @@ def cut(trial, number, delivers):
 def cuts(trial, at_commits):
     if trial.w.kind == "sqlite":
         return
-    if not hasattr(trial, "messages"):
-        trial.reset()
-        trial.messages = through_relay(trial, 0)[0].messages
-    for number, message in enumerate(trial.messages, 1):
-        if bool(COMMIT.search(message)) == at_commits:
-            for delivers in (True, False) if at_commits else (True,):
-                yield partial(cut, trial, number, delivers)
+    trial.reset()
+    for number in range(1, through_relay(trial, at_commits, 0)[0].count + 1):
+        for delivers in (True, False) if at_commits else (True,):
+            yield partial(cut, trial, at_commits, number, delivers)
 
 
 def lost_connection(trial, _):

@@ -7,20 +7,17 @@ import threading
 
 
 class Relay:
-    """Numbers the clients' messages, and ends the connection at the one numbered `cut_at`.
+    """Numbers the clients' messages that `is_counted` picks, and ends the connection at `cut_at`.
 
     With `delivers`, the server gets that message, and only its answer is lost.
     """
 
-    def __init__(self, server_port):
-        self.server_port = server_port
+    def __init__(self, server_port, is_counted, cut_at, delivers):
+        self.server_port, self.is_counted = server_port, is_counted
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
-        self.arm(0)
+        self.cut_at, self.delivers, self.count, self.cut = cut_at, delivers, 0, None
         threading.Thread(target=self.accept, daemon=True).start()
-
-    def arm(self, cut_at, delivers=False):
-        self.cut_at, self.delivers, self.messages, self.cut = cut_at, delivers, [], None
 
     def close(self):
         self.listener.shutdown(socket.SHUT_RDWR)
@@ -41,9 +38,9 @@ class Relay:
                 sender = select.select([client, server], [], [])[0][0]
                 if not (message := sender.recv(1 << 20)):
                     return
-                if sender is client:
-                    self.messages.append(message[:64])
-                if sender is client and len(self.messages) == self.cut_at:
+                counts = sender is client and self.is_counted(message)
+                self.count += counts
+                if counts and self.count == self.cut_at:
                     self.cut = message
                     if self.delivers:
                         server.sendall(message)
