@@ -135,10 +135,11 @@ typedef struct {
     const DkFeed *feed;
     const DkBatch *batch;
     DkArena *arena;
-    bool keeps; /* rows last as long as the arena, and not just until the next */
+    bool keeps; /* rows last as long as the arena, and may be changed */
 
     size_t row;
-    DkValue *strip;
+    DkValue *strip; /* in the room, or the batch's own cells */
+    DkValue *room;
     uint64_t doubts;
 } DkTypedRows;
 

@@ -95,11 +95,42 @@ static uint64_t convert_strip(const DkFeed *feed, const DkBatch *batch, size_t f
     return doubts;
 }
 
+/* As between two CSV files that are compared as they are written. */
+static bool cells_are_typed_rows(const DkFeed *feed, const DkBatch *batch)
+{
+    bool are = batch->is_text && feed->flag_slot < 0 && feed->row_width == batch->width &&
+               feed->field_count == batch->width;
+    for (size_t i = 0; are && i < feed->field_count; i++) {
+        const DkField *field = &feed->fields[i];
+        are = field->passes_text && field->cell == i && field->slot == (int)i;
+    }
+    return are;
+}
+
+static bool strip_is_sound(const DkFeed *feed, const DkBatch *batch, size_t first, size_t count)
+{
+    bool is_sound = true;
+    for (size_t row = first; row < first + count; row++)
+        is_sound &= dk_batch_origin(batch, row)->flaw == DK_FLAW_NONE;
+    for (const DkField *field = feed->fields; field < feed->fields + feed->field_count; field++) {
+        for (size_t row = first; field->required && row < first + count; row++)
+            is_sound &= dk_batch_row(batch, row)[field->cell].kind != DK_NULL;
+    }
+    return is_sound;
+}
+
 void dk_typed_rows_refill(DkTypedRows *rows)
 {
     size_t count = MIN(rows->batch->rows - rows->row, DK_STRIP_ROWS);
-    if (!rows->strip || rows->keeps)
-        rows->strip = dk_arena_alloc(rows->arena, count * rows->feed->row_width * sizeof(DkValue));
+    if (!rows->keeps && cells_are_typed_rows(rows->feed, rows->batch) &&
+        strip_is_sound(rows->feed, rows->batch, rows->row, count)) {
+        rows->strip = dk_batch_row(rows->batch, rows->row);
+        rows->doubts = 0;
+        return;
+    }
+    if (!rows->room || rows->keeps)
+        rows->room = dk_arena_alloc(rows->arena, count * rows->feed->row_width * sizeof(DkValue));
+    rows->strip = rows->room;
     rows->doubts =
         convert_strip(rows->feed, rows->batch, rows->row, count, rows->strip, rows->arena);
 }

@@ -195,6 +195,21 @@ static DkCsvOutcome scan_records(Reader *reader, DkBatch *batch)
     return DK_CSV_RECORD;
 }
 
+static bool scan_selected(Reader *reader, DkBatch *batch, size_t row)
+{
+    DkRowOrigin *origin = dk_batch_origin(batch, row);
+    DkCsvRecord record;
+    reader->scanner.line = origin->line;
+    do {
+        if (dk_csv_scan(&reader->scanner, dk_batch_row(batch, row), batch->width, &record) !=
+            DK_CSV_RECORD)
+            return false;
+    } while (is_blank(reader, &record, batch->width));
+    origin->line = record.line;
+    origin->field_count = (uint32_t)record.field_count;
+    return true;
+}
+
 /* Only good rows are ever selected, so none is looked at for flaws. */
 static bool fill_selected(Reader *reader, DkBatch *batch, GError **error)
 {
@@ -206,26 +221,24 @@ static bool fill_selected(Reader *reader, DkBatch *batch, GError **error)
     if (batch->rows > 0)
         dk_csv_scanner_start(scanner, batch->input.data, batch->input.length, true, 0,
                              &batch->arena);
-    for (size_t row = 0; row < batch->rows; row++) {
-        DkRowOrigin *origin = dk_batch_origin(batch, row);
-        DkCsvRecord record;
-        scanner->line = origin->line;
-        do {
-            if (dk_csv_scan(scanner, dk_batch_row(batch, row), batch->width, &record) !=
-                DK_CSV_RECORD)
-                return dk_fail(error, "%s changed while it was being read", source->name);
-        } while (is_blank(reader, &record, batch->width));
-        origin->line = record.line;
-        origin->field_count = (uint32_t)record.field_count;
-        if (reader->options.nulls)
-            apply_nulls(reader->options.nulls, dk_batch_row(batch, row), batch->width);
+    for (size_t row = 0; row < batch->rows;) {
+        uint32_t ends[RUN_ROWS];
+        size_t count = dk_csv_scan_regular(scanner, scanner->length, dk_batch_row(batch, row),
+                                           batch->width, ends, MIN(batch->rows - row, RUN_ROWS));
+        if (count == 0 && !scan_selected(reader, batch, row++))
+            return dk_fail(error, "%s changed while it was being read", source->name);
+        for (; count > 0; count--)
+            dk_batch_origin(batch, row++)->field_count = (uint32_t)batch->width;
     }
+    if (reader->options.nulls)
+        apply_nulls(reader->options.nulls, dk_batch_row(batch, 0), batch->rows * batch->width);
     return dk_file_check_unchanged(reader->file, error);
 }
 
 static bool reader_fill(DkSource *source, DkBatch *batch, GError **error)
 {
     Reader *reader = (Reader *)source;
+    batch->is_text = true;
     if (dk_csv_spans_cover(&reader->spans, source->selection))
         return fill_selected(reader, batch, error);
     /* Narrow fields fill a batch early, so read about what the last one used. */

@@ -17,7 +17,7 @@ void dk_batch_reset(DkBatch *batch, size_t width, int64_t first_position)
     batch->width = width;
     batch->first_position = first_position;
     batch->input.length = 0;
-    batch->needs_survey = false;
+    batch->needs_survey = batch->is_text = false;
     dk_batch_truncate(batch, 0);
     dk_arena_reset(&batch->arena);
 }

@@ -42,6 +42,7 @@ typedef struct {
     size_t rows;
     int64_t first_position; /* how many rows of the source came before */
     bool needs_survey; /* a value in it cannot be read before its column's spelling is settled */
+    bool is_text;      /* its source vouches that each cell is text or NULL */
     DkBuffer cells;    /* DkValue, row after row */
     DkBuffer origins;  /* DkRowOrigin */
     DkBuffer input;    /* what most cells point into */

@@ -28,6 +28,7 @@ typedef struct {
     DkBuffer handles;    /* int64_t pairs: each one's position, and its handle */
     ColumnChanges *changes;
     GString *changed_names;
+    DkValue flags[DK_VERDICTS];
     /* Of the pass under way. */
     const DkFeed *feed;
     DkSelection selection;
@@ -64,13 +65,13 @@ static bool match(Difference *difference, bool *trusts_missing, GError **error)
                             step->counts[DK_COUNT_READ] + old.rows, error);
 }
 
-static bool emit(Difference *difference, const char *flag, const DkValue *values,
+static bool emit(Difference *difference, DkVerdict verdict, const DkValue *values,
                  const DkRowOrigin *origin, GError **error)
 {
     DkValue *row = difference->row;
     size_t width = difference->output.count;
     size_t own = difference->columns.schema.count;
-    row[0] = dk_string(flag);
+    row[0] = difference->flags[verdict];
     memcpy(row + 1, values, own * sizeof *row);
     bool done =
         (!difference->csv->output || dk_csv_writer_row(difference->csv, row, width, error)) &&
@@ -127,7 +128,6 @@ static void note_changes(Difference *difference, const DkValue *old, const DkVal
 static bool take_row(Difference *difference, DkVerdict verdict, const DkValue *values,
                      const DkRowOrigin *origin, DkArena *arena, GError **error)
 {
-    const DkOptions *options = difference->step->options;
     if (verdict == DK_VERDICT_CHANGED && difference->feed == difference->old) {
         int64_t *pair = dk_buffer_extend(&difference->handles, 2 * sizeof *pair);
         pair[0] = origin->position;
@@ -139,10 +139,7 @@ static bool take_row(Difference *difference, DkVerdict verdict, const DkValue *v
         return false;
     if (old)
         note_changes(difference, old, values);
-    return emit(difference,
-                verdict == DK_VERDICT_EQUAL ? dk_option_text(options, "identical")
-                                            : dk_change_flags(options)[verdict - DK_VERDICT_NEW],
-                values, origin, error);
+    return emit(difference, verdict, values, origin, error);
 }
 
 static bool take_batch(void *context, DkParcel *parcel, GError **error)
@@ -161,6 +158,30 @@ static bool take_batch(void *context, DkParcel *parcel, GError **error)
     return true;
 }
 
+/* Rows that go only to a file, and need nothing of the other side, are spelled on any thread. */
+static void spell_batch(const void *context, DkParcel *parcel)
+{
+    const Difference *difference = context;
+    size_t width = difference->output.count;
+    DkValue *line = dk_arena_alloc(&parcel->arena, width * sizeof *line);
+    DkTypedRows rows = {difference->feed, &parcel->batch, &parcel->arena, .keeps = false};
+    for (size_t row = 0; row < parcel->batch.rows; row++) {
+        DkValue *typed;
+        DkFault fault;
+        if (!dk_typed_rows_next(&rows, &typed, &fault))
+            continue;
+        line[0] = difference->flags[difference->selection
+                                        .marks[dk_batch_origin(&parcel->batch, row)->position]];
+        memcpy(line + 1, typed, (width - 1) * sizeof *line);
+        dk_csv_writer_prepare(difference->csv, &parcel->results, line, width);
+    }
+}
+
+static bool take_spelled(void *context, DkParcel *parcel, GError **error)
+{
+    return dk_csv_writer_records(((Difference *)context)->csv, &parcel->results, error);
+}
+
 static bool write_side(Difference *difference, const DkFeed *feed, const uint8_t *verdicts,
                        unsigned wanted, GError **error)
 {
@@ -169,17 +190,25 @@ static bool write_side(Difference *difference, const DkFeed *feed, const uint8_t
     DkPass pass = {feed->source,          difference->step->run->threads,
                    .activity = "writing", .take = take_batch,
                    .context = difference, .selection = &difference->selection};
+    if (difference->csv->output && !difference->store && !difference->needs_old_rows) {
+        pass.work = spell_batch;
+        pass.take = take_spelled;
+    }
     return dk_pass_run(&pass, error);
 }
 
 static bool lay_out(Difference *difference, GError **error)
 {
     const DkDeltaColumns *columns = &difference->columns;
+    const DkOptions *options = difference->step->options;
     DkSchema *output = &difference->output;
-    if (!dk_delta_columns_lay_out(columns, difference->step->options, output, error))
+    if (!dk_delta_columns_lay_out(columns, options, output, error))
         return false;
     for (size_t i = 0; difference->store && i < output->count; i++)
         dk_schema_add_copy(&difference->store->schema, &output->columns[i]);
+    difference->flags[DK_VERDICT_EQUAL] = dk_string(dk_option_text(options, "identical"));
+    for (int verdict = DK_VERDICT_NEW; verdict < DK_VERDICTS; verdict++)
+        difference->flags[verdict] = dk_string(dk_change_flags(options)[verdict - DK_VERDICT_NEW]);
     difference->row = g_new0(DkValue, output->count);
     difference->changes = g_new0(ColumnChanges, columns->compared.count + 1);
     difference->old_rows.width = columns->schema.count;
