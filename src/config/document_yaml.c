@@ -93,6 +93,13 @@ static DkNode *read_collection(Reader *reader, DkNodeKind kind, int line, int de
         DkNode *item = read_node(reader, &event, depth + 1, error);
         if (!item)
             return NULL;
+        /* It may be part of a password, so no later message may quote it as a key. */
+        if (reader->parser.state == YAML_PARSE_FLOW_MAPPING_EMPTY_VALUE_STATE) {
+            dk_document_refuse(reader->document, item->line, error,
+                               "an entry in { } is not NAME: VALUE; put a space after the colon, "
+                               "and quotes around a value that has a comma");
+            return NULL;
+        }
         g_ptr_array_add(node->items, item);
     }
 }
@@ -109,6 +116,12 @@ static DkNode *read_node(Reader *reader, const yaml_event_t *event, int depth, G
         return node;
     }
     if (event->type == YAML_SCALAR_EVENT) {
+        /* To YAML the first word is then a tag, and no part of the value. */
+        if (event->data.scalar.tag && *event->data.scalar.tag == '!') {
+            dk_document_refuse(reader->document, line, error,
+                               "put a value that starts with ! in quotes");
+            return NULL;
+        }
         anchor = event->data.scalar.anchor;
         node = dk_document_add(reader->document, DK_NODE_TEXT, line,
                                (const char *)event->data.scalar.value);

@@ -214,6 +214,20 @@ def password_on_a_malformed_line_is_not_repeated(w):
     for name, text in (
         ("c.xml", f'<dimkit><connection name="warehouse" password="a&{SECRET}"/></dimkit>'),
         ("c.yml", f"connections:\n  warehouse:\n    password: *{SECRET}\n"),
+        ("c.yml", f"connections:\n  warehouse: {{url: x, password:{SECRET}}}\n"),
+        ("c.yml", f"connections:\n  warehouse: {{url: x, password: a,{SECRET}}}\n"),
     ):
         load(w, w.file(text, name), exits=USAGE)
+        lacks(w.stderr, SECRET)
+
+
+@case("sqlite")
+def yaml_that_would_lose_part_of_a_value_is_refused(w):
+    for options, remedy in (
+        (f"source:postgresql://etl:{SECRET}@127.0.0.1/dw", "space after the colon"),
+        ("source: a.csv, filter: ! id > 90", "starts with ! in quotes"),
+    ):
+        job = w.file(f"steps:\n  - load: {{table: t, mode: full, {options}}}\n", "job.yml")
+        w.run("run", job, exits=USAGE)
+        has(w.stderr, "job.yml:2", remedy)
         lacks(w.stderr, SECRET)
