@@ -10,12 +10,9 @@ import time
 import errors
 import load
 import scd
-from harness import CASES, END, REJECTS, T1, T2, World, case, counts, has, lines, same
+from harness import CASES, END, FAILED, KEY, REJECTS, T1, T2, TABLE
+from harness import World, case, counts, has, lines, same
 from warehouses import free_port
-
-KEY = ("--key", "id")
-TABLE = "select * from t order by id"
-FAILED = (1,)
 
 
 def port(w):
@@ -72,11 +69,9 @@ def repeat_cases(route, kinds, leaving=()):
             case(*shared)(again)
 
 
-repeat_cases(through_odbc, ("sqlite", "postgresql"), ["killed_run_is_all_or_nothing"])
+repeat_cases(through_odbc, ("sqlite", "postgresql"))
 # Nothing in plain SQL locks a table that does not exist, so its first runs may not collide.
-repeat_cases(
-    through_ansi, ("mariadb",), ["killed_run_is_all_or_nothing", "colliding_runs_take_turns"]
-)
+repeat_cases(through_ansi, ("mariadb",), ["colliding_runs_take_turns"])
 
 
 def query(w, sql, url=None):
