@@ -42,13 +42,22 @@ static const char *after_dollar_quoted(const char *at)
     return close ? close + strlen(tag) : at + strlen(at);
 }
 
+/* In MySQL, 5--1 is six. */
+static bool starts_line_comment(const DkDialect *dialect, const char *at)
+{
+    bool has_dashes = at[0] == '-' && at[1] == '-';
+    if (!dialect->has_backslash_escapes)
+        return has_dashes;
+    return *at == '#' || (has_dashes && (unsigned char)at[2] <= ' ');
+}
+
 /* Where the token at `at` ends. */
 static const char *next_token(const DkDialect *dialect, const char *at, TokenKind *kind)
 {
     *kind = TOKEN_BLANK;
     if (g_ascii_isspace(*at))
         return at + 1;
-    if ((at[0] == '-' && at[1] == '-') || (*at == '#' && dialect->has_backslash_escapes))
+    if (starts_line_comment(dialect, at))
         return at + strcspn(at, "\n");
     if (at[0] == '/' && at[1] == '*') {
         *kind = at[2] == '!' ? TOKEN_OTHER : TOKEN_BLANK; /* MySQL runs these */
@@ -92,6 +101,7 @@ typedef struct {
     const char *end;   /* of its last token */
     int start_line;
     int words;
+    int brackets;    /* that are open */
     bool is_routine; /* so BEGIN and END enclose statements of its own */
     bool after_end;
     int depth;
@@ -111,6 +121,11 @@ static void end_statement(Splitter *splitter)
 static void note_word(Splitter *splitter, const char *word)
 {
     const int words_before_the_kind = 8; /* CREATE OR REPLACE DEFINER = ... TRIGGER */
+    /* There, such a word is a column's name, or else is balanced. */
+    if (splitter->brackets > 0 || (word > splitter->start && word[-1] == '.'))
+        return;
+    if (dk_statement_starts_with(word, "table view index"))
+        splitter->words = words_before_the_kind;
     if (++splitter->words <= words_before_the_kind &&
         dk_statement_starts_with(splitter->start, "create") &&
         dk_statement_starts_with(word, "trigger function procedure package"))
@@ -124,6 +139,12 @@ static void note_word(Splitter *splitter, const char *word)
         splitter->depth += dk_statement_starts_with(word, "begin case");
     splitter->depth -= is_end;
     splitter->after_end = is_end;
+}
+
+static void note_sign(Splitter *splitter, char sign)
+{
+    splitter->brackets += (sign == '(') - (sign == ')');
+    splitter->after_end = false;
 }
 
 static bool is_batch_separator(const DkDialect *dialect, const char *line)
@@ -141,7 +162,7 @@ static bool is_batch_separator(const DkDialect *dialect, const char *line)
 static bool is_inside_body(const DkDialect *dialect, const Splitter *splitter)
 {
     if (!splitter->start || !dialect->batch_separator)
-        return splitter->depth > 0;
+        return splitter->depth > 0 || splitter->brackets > 0;
     /* GO ends a whole batch; / ends one block of PL/SQL. */
     return *dialect->batch_separator != '/' || splitter->is_routine ||
            dk_statement_starts_with(splitter->start, "begin declare");
@@ -183,7 +204,7 @@ GArray *dk_script_split(const DkDialect *dialect, const char *script)
             if (kind == TOKEN_WORD)
                 note_word(&splitter, at);
             else
-                splitter.after_end = false;
+                note_sign(&splitter, *at);
         }
         for (; at < next; at++)
             line += *at == '\n';

@@ -28,6 +28,25 @@ START_TEST(only_a_routine_has_a_body)
 }
 END_TEST
 
+START_TEST(a_column_may_be_named_like_a_keyword)
+{
+    expect(&dk_sqlite_dialect, "create table t (function, begin); a",
+           "[1 create table t (function, begin)][1 a]");
+    expect(&dk_sqlite_dialect, "create view v as select package, begin; a",
+           "[1 create view v as select package, begin][1 a]");
+    expect(&dk_sqlite_dialect, "create trigger t begin a new.end; b new.begin; end; c",
+           "[1 create trigger t begin a new.end; b new.begin; end][1 c]");
+    expect(&dk_postgres_dialect, "create rule r do (a; b); c", "[1 create rule r do (a; b)][1 c]");
+}
+END_TEST
+
+START_TEST(dashes_need_a_space_in_mysql)
+{
+    expect(&dk_mariadb_dialect, "a 5--1; b -- ;\n; c --", "[1 a 5--1][1 b][2 c]");
+    expect(&dk_postgres_dialect, "a 5--1; b", "[1 a 5]");
+}
+END_TEST
+
 START_TEST(parameters_are_numbered_outside_quotes)
 {
     size_t count = 0;
@@ -38,4 +57,5 @@ START_TEST(parameters_are_numbered_outside_quotes)
 END_TEST
 
 UNIT_GROUP("script", quotes_and_comments_hide_semicolons, only_a_routine_has_a_body,
+           a_column_may_be_named_like_a_keyword, dashes_need_a_space_in_mysql,
            parameters_are_numbered_outside_quotes)
