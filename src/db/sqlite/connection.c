@@ -44,8 +44,16 @@ sqlite3_stmt *dk_sqlite_prepare(DkSqlite *sqlite, const char *sql, GError **erro
     sqlite3_stmt *statement = g_hash_table_lookup(sqlite->statements, sql);
     if (statement)
         return statement;
-    if (sqlite3_prepare_v2(sqlite->handle, sql, -1, &statement, NULL) != SQLITE_OK) {
+    const char *rest;
+    if (sqlite3_prepare_v2(sqlite->handle, sql, -1, &statement, &rest) != SQLITE_OK) {
         dk_sqlite_fail(sqlite, error);
+        return NULL;
+    }
+    /* SQLite would leave it unrun. */
+    if (rest[strspn(rest, "; \t\r\n")]) {
+        sqlite3_finalize(statement);
+        dk_fail(error, "cannot tell where this statement ends; put quotes around a column called "
+                       "begin or case");
         return NULL;
     }
     if (g_hash_table_size(sqlite->statements) >= KEPT_STATEMENTS)

@@ -116,3 +116,14 @@ def source_query_cannot_write(w):
         exits=(0, 1, 2),
     )
     same(w.rows("select * from s"), ["1"])
+
+
+@case("sqlite")
+def no_statement_of_a_script_goes_unrun(w):
+    script = """create table t (id integer, function text, begin text);
+        create trigger stamp after insert on t begin update t set {} = new.function; end;
+        insert into t values (1, 'a', null);"""
+    sql(w, "--file", w.file(script.format("begin"), "s.sql"), exits=FAILED)
+    has(w.stderr, "s.sql:2", "where this statement ends")
+    sql(w, "--file", w.file(script.format('"begin"'), "s.sql"))
+    same(w.rows(TABLE), ["1|a|a"])
