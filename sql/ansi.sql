@@ -16,6 +16,7 @@
 -- check_early        makes the table's deferred constraints immediate
 -- canonical          values as a column of a type would give them back, after before_canonical
 -- delete_unreferenced  deletes the rows that no other row refers to, where that must come first
+-- create_key_table, create_updated_table  create_table, for one that is all key or often updated
 -- index_clause       an index as part of CREATE TABLE, in place of create_index
 -- equals_padded      equals_text for a CHAR column
 -- ping, before_indexing, analyze, set_default, drop_default, sequence_position, advance_sequence
@@ -56,10 +57,6 @@ ROLLBACK TO SAVEPOINT dimkit;
 RELEASE SAVEPOINT dimkit
 
 -- name: create_table
-CREATE TABLE {table} ({body}
-)
-
--- name: create_key_table
 CREATE TABLE {table} ({body}
 )
 

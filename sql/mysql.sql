@@ -99,10 +99,6 @@ DO RELEASE_ALL_LOCKS()
 CREATE TABLE {table} ({body}
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4
 
--- name: create_key_table
-CREATE TABLE {table} ({body}
-) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4
-
 -- name: index_clause
 -- Within CREATE TABLE, which commits: a failure just after it would leave a table without its index.
 {unique} KEY {index} ({columns})

@@ -19,12 +19,6 @@ CREATE TABLE {table} ({body}
 );
 COMMIT
 
--- name: create_key_table
-COMMIT;
-CREATE TABLE {table} ({body}
-);
-COMMIT
-
 -- name: create_index
 CREATE {unique} INDEX {index} ON {table} ({columns});
 COMMIT

@@ -40,6 +40,9 @@ bool dk_db_insert_until_refused(DkDb *db, const DkShape *shape, DkValue *const *
 /* Runs each statement of a script, which may be NULL. */
 bool dk_db_execute(DkDb *db, const char *script, GError **error);
 
+/* The same for a script that dk_script_split has divided. */
+bool dk_db_execute_all(DkDb *db, const GArray *statements, GError **error);
+
 /* Runs a section of the dialect, with arguments as for dk_sql_section. */
 bool dk_db_run(DkDb *db, GError **error, const char *section, ...) G_GNUC_NULL_TERMINATED;
 

@@ -115,6 +115,17 @@ static bool claim_new_table(DkDb *db, DkTable *table, GError **error)
            (!is_taken || dk_fail(error, "another run has just filled it; run this step again"));
 }
 
+static const char *creating_section(const DkDialect *dialect, const DkTableDesign *design)
+{
+    size_t keys = design->primary_key.count;
+    if (design->is_often_updated && dk_sql_has_section(dialect, "create_updated_table"))
+        return "create_updated_table";
+    if (keys > 1 && keys == design->columns.count &&
+        dk_sql_has_section(dialect, "create_key_table"))
+        return "create_key_table";
+    return "create_table";
+}
+
 char *dk_table_define(DkDb *db, DkTable *table, const DkTableDesign *design, GError **error)
 {
     g_autoptr(GString) body = g_string_new(NULL);
@@ -142,15 +153,8 @@ char *dk_table_define(DkDb *db, DkTable *table, const DkTableDesign *design, GEr
     plan_index(db, table, &design->unique_index, true, body);
     plan_index(db, table, &design->plain_index, false, body);
     plan_analysis(db, table, design);
-    bool all_key =
-        design->primary_key.count > 1 && design->primary_key.count == design->columns.count;
-    char *sql = design->is_often_updated
-                    ? dk_sql_section(db->dialect, "create_updated_table", "table", table->sql,
-                                     "body", body->str, NULL)
-                    : NULL;
-    return sql ? sql
-               : dk_sql_section(db->dialect, all_key ? "create_key_table" : "create_table", "table",
-                                table->sql, "body", body->str, NULL);
+    return dk_sql_section(db->dialect, creating_section(db->dialect, design), "table", table->sql,
+                          "body", body->str, NULL);
 }
 
 bool dk_table_create(DkDb *db, DkTable *table, const DkTableDesign *design, bool pretend,
