@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "db/db.h"
+#include "db/script.h"
 
 enum {
     KEPT_STATEMENTS = 256,
@@ -50,10 +51,11 @@ sqlite3_stmt *dk_sqlite_prepare(DkSqlite *sqlite, const char *sql, GError **erro
         return NULL;
     }
     /* SQLite would leave it unrun. */
-    if (rest[strspn(rest, "; \t\r\n")]) {
+    g_autoptr(GArray) others = dk_script_split(&dk_sqlite_dialect, rest);
+    if (others->len > 0) {
         sqlite3_finalize(statement);
-        dk_fail(error, "cannot tell where this statement ends; put quotes around a column called "
-                       "begin or case");
+        dk_fail(error, "this is more than one statement; if a column in it is called begin or "
+                       "case, put that name in quotes");
         return NULL;
     }
     if (g_hash_table_size(sqlite->statements) >= KEPT_STATEMENTS)

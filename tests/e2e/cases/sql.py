@@ -124,6 +124,6 @@ def no_statement_of_a_script_goes_unrun(w):
         create trigger stamp after insert on t begin update t set {} = new.function; end;
         insert into t values (1, 'a', null);"""
     sql(w, "--file", w.file(script.format("begin"), "s.sql"), exits=FAILED)
-    has(w.stderr, "s.sql:2", "where this statement ends")
+    has(w.stderr, "s.sql:2", "more than one statement")
     sql(w, "--file", w.file(script.format('"begin"'), "s.sql"))
     same(w.rows(TABLE), ["1|a|a"])
