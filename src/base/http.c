@@ -244,6 +244,14 @@ int64_t dk_http_received(const DkHttp *http)
     return size;
 }
 
+bool dk_http_is_framed(const DkHttp *http)
+{
+    long version = 0;
+    curl_easy_getinfo(http->curl, CURLINFO_HTTP_VERSION, &version);
+    return version > CURL_HTTP_VERSION_1_1 || dk_http_header(http, "Content-Length", 0) ||
+           dk_http_header(http, "Transfer-Encoding", 0);
+}
+
 const char *dk_http_final_url(const DkHttp *http)
 {
     return http->url;
@@ -302,6 +310,11 @@ const char *dk_http_header(const DkHttp *http G_GNUC_UNUSED, const char *name G_
 }
 
 int64_t dk_http_received(const DkHttp *http G_GNUC_UNUSED)
+{
+    g_assert_not_reached();
+}
+
+bool dk_http_is_framed(const DkHttp *http G_GNUC_UNUSED)
 {
     g_assert_not_reached();
 }

@@ -43,6 +43,8 @@ int dk_http_status(const DkHttp *http);
 const char *dk_http_header(const DkHttp *http, const char *name, size_t index);
 /* How many bytes of its body have come so far, before decompression. */
 int64_t dk_http_received(const DkHttp *http);
+/* Whether it marked its own end. Else a broken connection looks like one. */
+bool dk_http_is_framed(const DkHttp *http);
 /* The address that answered, after redirects. It may hold secrets. */
 const char *dk_http_final_url(const DkHttp *http);
 /* Fails unless the status is 2xx, with the start of what the server said, less any credentials.

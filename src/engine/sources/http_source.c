@@ -99,6 +99,36 @@ static bool fetch(void *context, int64_t *pause, GError **error)
                     download->remote->name, status));
 }
 
+/* JSON and workbooks show their own ends. */
+static bool may_be_cut(const Download *download)
+{
+    DkFile *body = download->body;
+    DkFormat format;
+    char last;
+    return body && !dk_http_is_framed(download->http) &&
+           dk_input_format(&(DkInput){body, download->remote->name}, &download->reading, &format,
+                           NULL) &&
+           format == DK_FORMAT_CSV && dk_file_read(body, dk_file_size(body) - 1, &last, 1, NULL) &&
+           last != '\n';
+}
+
+/* A connection hardly breaks twice at the same byte. */
+static bool fetch_whole(void *context, int64_t *pause, GError **error)
+{
+    Download *download = context;
+    if (!fetch(download, pause, error))
+        return false;
+    if (!may_be_cut(download))
+        return true;
+    int64_t size = dk_file_size(download->body);
+    return fetch(download, pause, error) &&
+           (!may_be_cut(download) || dk_file_size(download->body) == size ||
+            dk_fail_as(error, DK_ERROR_UNREACHABLE,
+                       "%s: the reply seems cut short: it has no Content-Length, and stops within "
+                       "a line, at another place each time",
+                       download->remote->name));
+}
+
 static bool count_rows(DkSource *source, int64_t *rows, GError **error)
 {
     g_auto(DkBatch) batch = {.size_hint = 128 * 1024};
@@ -177,7 +207,7 @@ static bool read_pages(Download *download, GError **error)
         if (!wanted && page.number > MOST_PAGES)
             return dk_fail(error, "%s has more than %d pages; --max-pages allows more",
                            remote->name, MOST_PAGES);
-        if (!dk_remote_patiently(remote, fetch, download, error) ||
+        if (!dk_remote_patiently(remote, fetch_whole, download, error) ||
             !read_page(download, &page, error))
             return false;
         rows += page.rows;

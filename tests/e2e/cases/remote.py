@@ -236,3 +236,22 @@ def a_directory_is_read_whole_or_not_at_all(w):
     connect(w, f"{plain}/{SUFFIX}")
     load(w, "far", *people, exits=FAILED)
     same(w.rows("select count(*) from t"), ["11"])
+
+
+@case("sqlite")
+def a_reply_without_a_length_is_not_taken_in_half(w):
+    def answer(request):
+        request.send_response(200)
+        request.end_headers()
+        request.wfile.write(bodies.pop(0))
+
+    whole = b"id,v\n1,ab\n2,cd\n"
+    with web_server(answer) as server:
+        connect(w, server.url)
+        for bodies in ([whole], [whole[:8], whole], [whole[:-1], whole[:-1]]):
+            load(w, "far", *KEY)
+            same((bodies, w.rows(TABLE)), ([], ["1|ab", "2|cd"]))
+        bodies = [whole[:8], whole[:-2]]
+        load(w, "far", *KEY, exits=FAILED)
+    has(w.stderr, "cut short")
+    same(w.rows(TABLE), ["1|ab", "2|cd"])
