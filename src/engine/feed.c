@@ -40,6 +40,20 @@ DkField *dk_feed_require(const DkFeed *feed, const char *name, const char *optio
     return index < 0 ? NULL : &feed->fields[index];
 }
 
+bool dk_feed_mark_key(DkFeed *feed, const char *const *key, DkIndexes *fields, GError **error)
+{
+    for (; key && *key; key++) {
+        DkField *field = dk_feed_require(feed, *key, "key", error);
+        if (!field)
+            return false;
+        if (fields && !field->is_key)
+            dk_indexes_add(fields, (int)(field - feed->fields));
+        field->is_key = true;
+        field->required = !dk_option_is(feed->step->options, "null-keys", "match");
+    }
+    return true;
+}
+
 static bool add_fields(DkFeed *feed, GError **error)
 {
     const DkOptions *options = feed->options;

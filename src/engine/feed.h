@@ -57,6 +57,9 @@ DkField *dk_feed_find(const DkFeed *feed, const char *name);
 /* The same, with an error that says which option named it. */
 DkField *dk_feed_require(const DkFeed *feed, const char *name, const char *option, GError **error);
 
+/* Marks the fields that `key` names, and lists them in `fields`. Either may be NULL. */
+bool dk_feed_mark_key(DkFeed *feed, const char *const *key, DkIndexes *fields, GError **error);
+
 /* Puts `store`, whose rows start with the original cells, in the place of the source. */
 void dk_feed_replace_source(DkFeed *feed, DkSource *store);
 

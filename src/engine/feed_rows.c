@@ -31,6 +31,10 @@ bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool 
             continue;
         DkValue *value = &typed[field->slot];
         *value = cells[field->cell];
+        /* A flawed row's key may never have been computed. */
+        if (G_UNLIKELY(origin->flaw) && field->cell >= feed->original_width &&
+            value->kind == DK_NULL)
+            fault->key_is_known = false;
         DkMisfit misfit = DK_NOT_A_NUMBER;
         if (G_LIKELY(origin->flaw != DK_FLAW_ENCODING) || dk_value_is_valid(value))
             misfit = dk_field_convert(field, value, arena);

@@ -54,20 +54,8 @@ bool dk_target_set_source(DkTarget *target, const DkOptions *options, DkSource *
 
 bool dk_target_set_key(DkTarget *target, const char *const *key, GError **error)
 {
-    const DkStep *step = target->step;
-    DkFeed *feed = target->feed;
-    if (!dk_feed_check_names(feed, NULL, error))
-        return false;
-    for (; key && *key; key++) {
-        DkField *field = dk_feed_require(feed, *key, "key", error);
-        if (!field)
-            return false;
-        if (!field->is_key)
-            dk_indexes_add(&target->key_fields, (int)(field - feed->fields));
-        field->is_key = true;
-        field->required = !dk_option_is(step->options, "null-keys", "match");
-    }
-    return true;
+    return dk_feed_check_names(target->feed, NULL, error) &&
+           dk_feed_mark_key(target->feed, key, &target->key_fields, error);
 }
 
 bool dk_target_design_fields(DkTarget *target, DkTableDesign *design, DkIndexes *key,

@@ -24,18 +24,6 @@ static DkType common_type(const DkField *old, const DkField *new)
     return type;
 }
 
-static bool mark_key(DkFeed *feed, GError **error)
-{
-    for (const char *const *name = dk_option_list(feed->options, "key"); *name; name++) {
-        DkField *field = dk_feed_require(feed, *name, "key", error);
-        if (!field)
-            return false;
-        field->is_key = true;
-        field->required = !dk_option_is(feed->options, "null-keys", "match");
-    }
-    return true;
-}
-
 /* A table may well have columns of its own. Between two files, a lost column is a fault. */
 static bool check_lost_columns(const DkFeed *old, const DkFeed *new, GError **error)
 {
@@ -55,7 +43,9 @@ static bool check_lost_columns(const DkFeed *old, const DkFeed *new, GError **er
 bool dk_delta_columns_bind(DkFeed *old, DkFeed *new, DkDeltaColumns *columns, GError **error)
 {
     DkNewColumns policy = (DkNewColumns)dk_option_choice(new->options, "new-columns");
-    if (!dk_feed_check_names(new, old, error) || !mark_key(old, error) || !mark_key(new, error))
+    const char *const *key = dk_option_list(new->options, "key");
+    if (!dk_feed_check_names(new, old, error) || !dk_feed_mark_key(old, key, NULL, error) ||
+        !dk_feed_mark_key(new, key, NULL, error))
         return false;
     for (DkField *field = new->fields; field < new->fields + new->field_count; field++) {
         DkField *before = dk_field_is_kept(field) ? dk_feed_find(old, field->name) : NULL;

@@ -139,3 +139,10 @@ def replaced_column_is_read_alike_once_its_table_exists(w):
     w.load("id,price,cents,day\n1,$1.5,12.5,31.03.2026\n", "append", *words)
     w.load("id,price,cents,day\n2,$2.5,150,30.04.2026\n", "append", *words)
     same(w.rows("select * from t order by id"), ["1|1.5|0.125|202603", "2|2.5|1.5|202604"])
+
+
+@case("sqlite")
+def row_whose_key_cannot_be_derived_deletes_nothing(w):
+    words = ("--derive", "id=n * 2", "--key", "id", "--null-keys", "match")
+    w.load("n\n1\n2\n", "sync", *words)
+    counts(w.load("n\n1\ntwo\n", "sync", *words, exits=REJECTS), rejected=1, deleted=0)
