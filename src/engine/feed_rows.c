@@ -38,9 +38,7 @@ bool dk_feed_convert(const DkFeed *feed, const DkBatch *batch, size_t row, bool 
         DkMisfit misfit = DK_NOT_A_NUMBER;
         if (G_LIKELY(origin->flaw != DK_FLAW_ENCODING) || dk_value_is_valid(value))
             misfit = dk_field_convert(field, value, arena);
-        /* A flawed row's computed cells are NULL only because nothing computed them. */
-        bool needs_value = field->required || (origin->flaw && field->cell >= feed->original_width);
-        if (G_LIKELY(!misfit && (value->kind != DK_NULL || !needs_value)))
+        if (G_LIKELY(!misfit && (value->kind != DK_NULL || !field->required)))
             continue;
         fault->key_is_known &= !field->is_key;
         if (good) {
