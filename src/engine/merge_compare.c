@@ -11,25 +11,10 @@ enum {
     ROW_PADDING = 9, /* for the scope, and so that two threads' rows share no cache line */
 };
 
-typedef struct {
-    DkSide side;
-    atomic_bool failed;
-    atomic_bool finished;
-    GError *error;
-} SourceSide;
-
-static void *read_source(void *context)
-{
-    SourceSide *source = context;
-    source->failed = !dk_side_read(&source->side, &source->error);
-    source->finished = true;
-    return NULL;
-}
-
 /* One scan of the table. */
 typedef struct {
     DkMerge *merge;
-    const SourceSide *source;
+    const DkSide *source;
     DkSchema select;
     DkIndexes slots; /* where each selected column goes in `row` */
     DkValue *row;
@@ -122,8 +107,8 @@ static bool scan_table(TableSide side, const char *where, const DkSchema *match,
                    .context = &side,
                    .has_true_types = true};
     if (match) {
-        scan.wanted = dk_buffer_items(&side.source->side.keys, DkValue);
-        scan.wanted_count = dk_buffer_count(&side.source->side.keys, DkValue) / match->count;
+        scan.wanted = dk_buffer_items(&side.source->keys, DkValue);
+        scan.wanted_count = dk_buffer_count(&side.source->keys, DkValue) / match->count;
     }
     TableSide second = side;
     second.row += width + ROW_PADDING;
@@ -162,7 +147,7 @@ static bool prefers_probing_past(const DkMerge *merge, bool *prefers, GError **e
                           dk_table_is_indexed(db, target->table, &target->key, prefers, error)));
 }
 
-static bool read_table(DkMerge *merge, const SourceSide *source, bool probe, GError **error)
+static bool read_table(DkMerge *merge, const DkSide *source, bool probe, GError **error)
 {
     const DkPolicy *policy = merge->policy;
     const DkTarget *target = merge->target;
@@ -191,51 +176,44 @@ static bool may_probe(const DkMerge *merge)
            feed->source->size <= SMALL_SOURCE_SIZE;
 }
 
-static bool read_source_then_table(DkMerge *merge, SourceSide *source, GError **error)
+static bool read_source_then_table(DkMerge *merge, DkSide *source, GError **error)
 {
     const DkTarget *target = merge->target;
-    DkDb *db = target->step->db;
-    source->side.keeps_keys = !target->created && may_probe(merge);
-    read_source(source);
-    if (source->error || target->created)
-        return true;
-    bool probe = source->side.keeps_keys;
-    return (!probe ||
-            dk_probing_pays(db, target->table, &target->key, source->side.rows, &probe, error)) &&
-           read_table(merge, source, probe, error);
+    source->keeps_keys = !target->created && may_probe(merge);
+    if (!dk_side_read(source, error))
+        return false;
+    bool probe = source->keeps_keys;
+    return target->created ||
+           ((!probe || dk_probing_pays(target->step->db, target->table, &target->key, source->rows,
+                                       &probe, error)) &&
+            read_table(merge, source, probe, error));
 }
 
-static bool read_both_at_once(DkMerge *merge, SourceSide *source, GError **error)
+/* Each gives up when the other fails, and the first failure is the one that is told. */
+static bool read_both_at_once(DkMerge *merge, DkSide *source, GError **error)
 {
-    source->side.threads--;
-    GThread *thread = g_thread_new("dimkit-source", read_source, source);
-    bool done = read_table(merge, source, false, error);
-    source->side.abandoned = !done && !source->failed;
-    g_thread_join(thread);
-    return done;
+    g_autoptr(GError) table_error = NULL;
+    source->threads--;
+    dk_side_start(source);
+    source->abandoned = !read_table(merge, source, false, &table_error) && !source->failed;
+    bool is_read = dk_side_await(source, source->abandoned ? NULL : error);
+    return source->abandoned ? dk_fail_with(error, &table_error) : is_read;
 }
 
 bool dk_merge_compare(DkMerge *merge, GError **error)
 {
     DkTarget *target = merge->target;
     DkStep *step = target->step;
-    SourceSide source = {.side = {target->feed, merge->matcher, &target->key,
-                                  &merge->policy->compared, merge->seed,
-                                  .threads = step->run->threads}};
-    g_autoptr(GError) table_error = NULL;
-    if (target->created || source.side.threads == 1 ||
-        target->feed->source->size <= SMALL_SOURCE_SIZE)
-        read_source_then_table(merge, &source, &table_error);
-    else
-        read_both_at_once(merge, &source, &table_error);
-    g_autoptr(GError) source_error = source.error;
-    merge->has_untied_row = source.side.has_untied_row;
-    dk_side_clear(&source.side);
-    if (source_error && !source.side.abandoned)
-        return dk_fail_with(error, &source_error);
-    if (table_error)
-        return dk_fail_with(error, &table_error);
-    return dk_matcher_resolve(merge->matcher, source.side.rows,
+    DkSide source = {target->feed, merge->matcher,
+                     &target->key, &merge->policy->compared,
+                     merge->seed,  .threads = step->run->threads};
+    bool in_turn =
+        target->created || source.threads == 1 || target->feed->source->size <= SMALL_SOURCE_SIZE;
+    bool done = (in_turn ? read_source_then_table : read_both_at_once)(merge, &source, error);
+    merge->has_untied_row = source.has_untied_row;
+    dk_side_clear(&source);
+    return done &&
+           dk_matcher_resolve(merge->matcher, source.rows,
                               (DkDuplicates)dk_option_choice(step->options, "duplicates"),
                               merge->policy->removes_missing, error) &&
            (!merge->probes_past || dk_merge_probe_past(merge, error));

@@ -58,7 +58,10 @@ static bool is_harmless(const DkFault *fault, DkFlaw flaw)
 static bool take_fingerprints(void *context, DkParcel *parcel, GError **error)
 {
     DkSide *side = context;
-    if (side->abandoned)
+    DkSide *earlier = side->earlier;
+    if (earlier && parcel->faults.length > 0)
+        dk_side_await(earlier, NULL);
+    if (side->abandoned || (earlier && earlier->failed))
         return dk_fail(error, "abandoned");
     side->rows += (int64_t)parcel->batch.rows;
     if (!side->is_stored)
@@ -95,10 +98,32 @@ bool dk_side_read(DkSide *side, GError **error)
                    .work = fingerprint_batch,
                    .take = take_fingerprints,
                    .context = side};
-    if (!dk_survey_pass(feed, pass, error))
-        return false;
-    feed->row_count = side->rows;
-    return true;
+    side->failed = !dk_survey_pass(feed, pass, error);
+    side->finished = true;
+    if (!side->failed)
+        feed->row_count = side->rows;
+    return !side->failed;
+}
+
+static void *read_side(void *context)
+{
+    DkSide *side = context;
+    dk_side_read(side, &side->error);
+    return NULL;
+}
+
+void dk_side_start(DkSide *side)
+{
+    side->thread = g_thread_new("dimkit-source", read_side, side);
+}
+
+bool dk_side_await(DkSide *side, GError **error)
+{
+    if (side->thread)
+        g_thread_join(g_steal_pointer(&side->thread));
+    if (side->error)
+        g_propagate_error(error, g_error_copy(side->error));
+    return !side->error;
 }
 
 static bool reject_conflicts(void *feed, DkParcel *parcel, GError **error)
@@ -131,6 +156,7 @@ bool dk_side_trusts_missing(const DkMatcher *matcher, bool has_untied_row, const
 
 void dk_side_clear(DkSide *side)
 {
+    g_clear_error(&side->error);
     dk_indexes_clear(&side->others);
     dk_buffer_clear(&side->keys);
     dk_arena_clear(&side->key_text);

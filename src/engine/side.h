@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 /* Start it zeroed, but for the first group. */
-typedef struct {
+typedef struct DkSide {
     DkFeed *feed;
     DkMatcher *matcher;
     const DkIndexes *key; /* slots, as is the next */
@@ -16,6 +16,8 @@ typedef struct {
     int threads;
     bool is_stored;  /* the old side of a delta, whose locators are its positions */
     bool keeps_keys; /* for probing */
+    struct DkSide
+        *earlier; /* one that is being read meanwhile, whose rejects come first; or NULL */
 
     int64_t rows;
     bool has_untied_row; /* a rejected one that could be any member */
@@ -23,10 +25,18 @@ typedef struct {
     DkArena key_text;
     DkIndexes others;      /* the slots that are neither key nor compared */
     atomic_bool abandoned; /* by another thread, which failed */
+    atomic_bool failed;
+    atomic_bool finished;
+    GThread *thread;
+    GError *error;
 } DkSide;
 
 /* Reads the feed, and rejects its bad rows. */
 bool dk_side_read(DkSide *side, GError **error);
+
+/* The same on a thread of its own, which the second waits for. */
+void dk_side_start(DkSide *side);
+bool dk_side_await(DkSide *side, GError **error);
 
 /* Rejects the rows whose verdict is a conflict. */
 bool dk_side_reject_conflicts(const DkFeed *feed, const uint8_t *verdicts, GError **error);

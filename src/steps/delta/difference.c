@@ -8,6 +8,10 @@
 #include "row/store.h"
 #include "steps/delta/columns.h"
 
+enum {
+    SIZE_WORTH_A_THREAD = 256 * 1024
+};
+
 typedef struct {
     int64_t count;
     char *example;
@@ -34,6 +38,20 @@ typedef struct {
     DkSelection selection;
 } Difference;
 
+/* At once, since only one thread at a time can split a source into rows. */
+static bool read_sides(DkSide *old, DkSide *new, GError **error)
+{
+    if (old->threads == 1 || old->feed->source->size <= SIZE_WORTH_A_THREAD)
+        return dk_side_read(old, error) && dk_side_read(new, error);
+    g_autoptr(GError) new_error = NULL;
+    old->threads /= 2;
+    new->threads -= old->threads;
+    new->earlier = old;
+    dk_side_start(old);
+    dk_side_read(new, &new_error);
+    return dk_side_await(old, error) && (!new_error || dk_fail_with(error, &new_error));
+}
+
 static bool match(Difference *difference, bool *trusts_missing, GError **error)
 {
     DkStep *step = difference->step;
@@ -45,7 +63,7 @@ static bool match(Difference *difference, bool *trusts_missing, GError **error)
                           .is_stored = true};
     g_auto(DkSide) new = {difference->new,    matcher,  &columns->key,
                           &columns->compared, old.seed, .threads = old.threads};
-    if (!dk_side_read(&old, error) || !dk_side_read(&new, error))
+    if (!read_sides(&old, &new, error))
         return false;
     step->other_rows = old.rows;
     matcher->stored_verdicts = g_malloc0((size_t)old.rows + 1);

@@ -66,6 +66,18 @@ def memory_and_threads_change_nothing(w):
         assert outcomes[0][part] == outcomes[1][part], f"the {part} differ"
 
 
+@case("sqlite")
+def a_delta_rejects_in_one_order_on_any_threads(w):
+    """The old side's bad row comes last, and the new side's first."""
+    rows = [f"{i},{'filler ' * 8}" for i in range(40000)]
+    old = w.file(lines("id,note", [*rows, ",old", "40000,end"]))
+    new = w.file(lines("id,note", [",new", *rows[1:], "40000,changed"]))
+    for threads in ("1", "2", "5"):
+        words = ("--old", old, "--new", new, *KEY, "--table", f"t{threads}", "--threads", threads)
+        counts(w.tool("delta", *words, exits=REJECTS), updated=1, deleted=1, rejected=2)
+        assert w.stderr.index(":40002: rejected") < w.stderr.index(":2: rejected"), w.stderr
+
+
 @case()
 def conflict_on_the_last_line_undoes_the_first(w):
     source = lines("id,n", [*(f"{i},1" for i in range(100000)), "0,2"])
