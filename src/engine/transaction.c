@@ -71,16 +71,19 @@ static bool attempt(DkStep *step, DkDbWork work, void *context, bool *worked, GE
 
 /* Where tables cannot be locked, runs take turns by trying again. What was decided from the table
  * is stale after a conflict, so the whole step starts afresh. */
-static bool prepare_retry(DkStep *step, const GError *failure)
+static bool prepare_retry(DkStep *step, GError **failure)
 {
-    if (failure->code != DK_ERROR_CONFLICT ||
+    if ((*failure)->code != DK_ERROR_CONFLICT ||
         (!step->must_restart && g_get_real_time() - step->started >= step->db->lock_patience))
         return false;
-    dk_log(DK_LOG_NOTE, "%s: %s; starting the step again", step->name, failure->message);
+    dk_log(DK_LOG_NOTE, "%s: %s; starting the step again", step->name, (*failure)->message);
     if (!dk_pause(step->must_restart ? 0 : g_random_int_range(0, DK_SECOND), NULL) ||
         !dk_ledger_withdraw_rejects(step, NULL)) {
         dk_db_rollback(step->db);
-        return false;
+        if (!dk_interrupted())
+            return false;
+        g_clear_error(failure);
+        return dk_keep_going(failure);
     }
     dk_step_restart(step);
     return true;
@@ -101,7 +104,7 @@ bool dk_transaction_run(DkStep *step, DkDbWork work, void *context, GError **err
         g_clear_error(&failure);
         if (attempt(step, work, context, &worked, &failure))
             return true;
-    } while (prepare_retry(step, failure));
+    } while (prepare_retry(step, &failure));
     if (dk_step_writes(step) && failure->code != DK_ERROR_OUTCOME_UNKNOWN) {
         g_autoptr(GError) trouble = NULL;
         forget_changes(step);

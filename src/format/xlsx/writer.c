@@ -175,17 +175,17 @@ bool dk_xlsx_writer_row(DkXlsxWriter *writer, const DkValue *row, size_t width, 
 }
 
 /* The library does not notice when a write to one of its temporary files fails. */
-static bool sheet_is_whole(const char *path)
+static bool sheet_is_whole(const char *path, GError **cause)
 {
     static const char ending[] = "</worksheet>";
     const DkReading reading = {.max_size = INT64_MAX};
-    g_autoptr(DkFile) file = dk_file_open(path, NULL);
+    g_autoptr(DkFile) file = dk_file_open(path, cause);
     g_autoptr(DkArchive) sheet =
-        file ? dk_zip_open_member(file, "xl/worksheets/sheet1.xml", &reading, NULL) : NULL;
+        file ? dk_zip_open_member(file, "xl/worksheets/sheet1.xml", &reading, cause) : NULL;
     char bytes[64 * 1024] = {0};
     const size_t kept = strlen(ending);
     int64_t count = -1;
-    while (sheet && (count = dk_archive_read(sheet, bytes + kept, sizeof bytes - kept, NULL)) > 0)
+    while (sheet && (count = dk_archive_read(sheet, bytes + kept, sizeof bytes - kept, cause)) > 0)
         memmove(bytes, bytes + count, kept);
     return count == 0 && memcmp(bytes, ending, kept) == 0;
 }
@@ -199,11 +199,13 @@ bool dk_xlsx_writer_finish(DkXlsxWriter *writer, GError **error)
     lxw_error status = workbook_close(g_steal_pointer(&writer->book));
     if (status != LXW_NO_ERROR)
         return dk_fail(error, "cannot write the workbook: %s", lxw_strerror(status));
-    return (has_rows && sheet_is_whole(writer->path)) ||
-           (dk_keep_going(error) && dk_fail(error,
-                                            "cannot write the workbook: there is no room for it in "
-                                            "%s; TMPDIR names another folder",
-                                            g_get_tmp_dir()));
+    g_autoptr(GError) cause = NULL;
+    if (has_rows && sheet_is_whole(writer->path, &cause))
+        return true;
+    return dk_keep_going(error) &&
+           dk_fail(error,
+                   "cannot write the workbook: %s; if %s is full, TMPDIR names another folder",
+                   cause ? cause->message : "a part of it was lost", g_get_tmp_dir());
 }
 
 void dk_xlsx_writer_free(DkXlsxWriter *writer)
