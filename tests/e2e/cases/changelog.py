@@ -91,12 +91,16 @@ def offsets_are_one_timeline(w):
     same(w.history("city, valid_from"), ["Oslo|2026-10-25 00:30:00", "Rome|2026-10-25 01:10:00"])
 
 
-@case()
-def bad_rows_are_rejected_one_by_one(w):
+def create_checked_dimension(w):
     w.sql(
         f"""create table d (d_sk bigint primary key, id integer, age integer check (age >= 0), version integer,
       valid_from {w.timestamp}, valid_to {w.timestamp}, is_current boolean)"""
     )
+
+
+@case()
+def bad_rows_are_rejected_one_by_one(w):
+    create_checked_dimension(w)
     rows = [
         f"1,1,{T1}",
         f"1,-2,{T2}",
@@ -114,6 +118,20 @@ def bad_rows_are_rejected_one_by_one(w):
         w.errors(), ["3|constraint", "5|duplicate_key", "6|duplicate_key", "7|constraint", "8|type"]
     )
     same(w.history("id, age, valid_to"), [f"1|1|{T3}", f"1|3|{END}", f"4|4|{END}"])
+
+
+@case()
+def refused_rows_leave_a_long_history_whole(w):
+    create_checked_dimension(w)
+    ages = [-1 if year in (0, 77, 78, 299) else year for year in range(300)]
+    rows = [f"1,{age},{1700 + year}-01-01 00:00:00" for year, age in enumerate(ages)]
+    result = w.scd(lines("id,age,since", rows), None, *EFFECTIVE, exits=REJECTS)
+    counts(result, inserted=1, versioned=295, rejected=4)
+    same(w.errors(), [f"{line}|constraint" for line in (2, 79, 80, 301)])
+    kept = [age for age in ages if age >= 0]
+    ends = [f"{1700 + age}-01-01 00:00:00" for age in kept[1:]] + [END]
+    expected = [f"{number}|{age}|{end}" for number, (age, end) in enumerate(zip(kept, ends), 1)]
+    same(w.history("version, age, valid_to"), expected)
 
 
 @case()

@@ -119,6 +119,21 @@ def backfill_writes_every_snapshots_rejects(w):
     has(str(w.csv("bad.csv")), "lost1", "lost2")
 
 
+@case("sqlite")
+def backfill_takes_only_what_a_pattern_matches(w):
+    for name, city in (
+        ("c_2026-01-01", "Oslo"),
+        ("p_2026-01-15", "Bern"),
+        ("c_2026-02-01", "Rome"),
+    ):
+        w.file(f"id,city\n1,{city}\n", f"days/{name}.csv")
+    words = ("--backfill", "--settle", "0s", "--table", "d", "--key", "id")
+    counts(w.tool("scd", "--source", "days/c_*.csv", *words), inserted=1, versioned=1)
+    same(w.history("city, valid_from"), [f"Oslo|{T1}", f"Rome|{T2}"])
+    w.tool("scd", "--source", "days/c_2026-02-01.csv", *words, exits=FAILED)
+    has(w.stderr, "a folder or a pattern")
+
+
 def two_versions_each(w, members):
     for city, at in (("Oslo", T1), ("Rome", T2)):
         w.scd("id,city\n" + "".join(f"{member},{city}\n" for member in members), at)
