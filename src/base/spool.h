@@ -17,4 +17,12 @@ bool dk_spool_append(DkSpool *spool, const void *bytes, size_t size, GError **er
 
 bool dk_spool_read(DkSpool *spool, int64_t offset, void *bytes, size_t size, GError **error);
 
+/* Those bytes where they lie in memory; or NULL. */
+static inline const char *dk_spool_peek(const DkSpool *spool, int64_t offset, size_t size)
+{
+    return spool->head.data && (size_t)offset + size <= spool->head.length
+               ? spool->head.data + offset
+               : NULL;
+}
+
 void dk_spool_clear(DkSpool *spool);

@@ -10,7 +10,6 @@ enum {
 typedef struct {
     DkParcel parcel;
     bool ready;
-    GError *error; /* from reading it */
 } Slot;
 
 typedef struct {
@@ -40,7 +39,7 @@ static bool produce(Pipeline *pipeline)
     g_mutex_unlock(&pipeline->lock);
     parcel->batch.size_hint = pass->batch_size ? pass->batch_size : USUAL_BATCH_SIZE;
     bool has_rows =
-        dk_source_next(pass->source, &parcel->batch, &slot->error) && parcel->batch.rows > 0;
+        dk_source_next(pass->source, &parcel->batch, &parcel->error) && parcel->batch.rows > 0;
     g_mutex_lock(&pipeline->lock);
     pipeline->reading = false;
     pipeline->ended |= !has_rows;
@@ -91,8 +90,8 @@ static bool take_all(Pipeline *pipeline, GError **error)
         }
         g_mutex_unlock(&pipeline->lock);
         const DkBatch *batch = &slot->parcel.batch;
-        if (slot->error)
-            return dk_fail_with(error, &slot->error);
+        if (slot->parcel.error)
+            return dk_fail_with(error, &slot->parcel.error);
         if (batch->rows == 0)
             return true;
         if (batch->first_position >= pass->start &&
@@ -118,7 +117,7 @@ static void clear_slot(Slot *slot)
     dk_buffer_clear(&parcel->faults);
     dk_buffer_clear(&parcel->scratch);
     dk_arena_clear(&parcel->arena);
-    g_clear_error(&slot->error);
+    g_clear_error(&parcel->error);
 }
 
 bool dk_pass_run(const DkPass *pass, GError **error)

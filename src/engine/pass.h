@@ -13,6 +13,7 @@ typedef struct {
     DkBuffer faults;
     DkBuffer scratch;
     DkArena arena;
+    GError *error; /* from reading it or from the work; it ends the pass */
 } DkParcel;
 
 typedef struct {

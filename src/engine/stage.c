@@ -98,7 +98,7 @@ static bool transform(const Runner *runner, DkParcel *parcel, GError **error)
 
 static void work(const void *runner, DkParcel *parcel)
 {
-    transform(runner, parcel, NULL);
+    transform(runner, parcel, &parcel->error);
 }
 
 static bool take(void *context, DkParcel *parcel, GError **error)

@@ -62,7 +62,9 @@ static bool apply(void *context, DkParcel *parcel, GError **error)
     for (size_t row = 0; enrichment->date_keys.length > 0 && row < parcel->batch.rows; row++)
         add_date_keys(enrichment, &parcel->output, row);
     for (size_t i = 0; i < enrichment->count; i++) {
-        int64_t misses = dk_lookup_apply(&enrichment->lookups[i], parcel, error);
+        DkLookup *lookup = dk_lookup_borrow(&enrichment->lookups[i]);
+        int64_t misses = dk_lookup_apply(lookup, parcel, error);
+        dk_lookup_give_back(lookup);
         if (misses < 0)
             return false;
         *dk_buffer_push(&parcel->rows, int64_t) = misses;
@@ -155,8 +157,10 @@ static bool load_lookups(DkEnrichment *enrichment, GError **error)
     for (DkLookup *lookup = enrichment->lookups; lookup < end; lookup++) {
         if (!dk_lookup_load(lookup, error))
             return dk_lookup_locate(lookup, error);
-        stage->is_parallel &= !lookup->probes && !lookup->new_members;
+        stage->is_parallel &= (!lookup->probes || lookup->shelf) && !lookup->new_members;
     }
+    for (DkLookup *lookup = enrichment->lookups; stage->is_parallel && lookup < end; lookup++)
+        dk_lookup_share_out(lookup);
     return true;
 }
 

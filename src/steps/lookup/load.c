@@ -1,4 +1,4 @@
-/* Filling a lookup's index: all at once, or for each batch. */
+/* Reading all of a lookup's rows, into its index or onto a shelf. */
 #include "steps/lookup/lookup.h"
 
 #include "base/log.h"
@@ -6,6 +6,10 @@
 #include "db/halves.h"
 #include "engine/probing.h"
 #include "engine/survey.h"
+
+enum {
+    SHELVED_AT_ONCE = 256 * 1024 /* bytes; it suits the processor's cache */
+};
 
 /* Which keeps the number of rows within 31 bits. */
 #define MOST_INDEX_SIZE ((size_t)MIN(UINT64_C(32) << 30, SIZE_MAX))
@@ -59,7 +63,7 @@ static bool settle_row(const DkLookup *lookup, DkValue *row)
     return is_member;
 }
 
-static void keep(DkLookup *lookup, DkValue *row)
+void dk_lookup_keep(DkLookup *lookup, DkValue *row)
 {
     if (settle_row(lookup, row))
         dk_index_add(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed),
@@ -80,31 +84,24 @@ bool dk_lookup_learn(DkLookup *lookup, DkValue *row, GError **error)
 
 typedef struct {
     DkLookup *lookup;
-    DkBuffer scratch;
-    DkArena arena;
     size_t rows;
-    size_t room;       /* for the index, past which its rows go to the shelf */
-    GHashTable *seen;  /* locators, while probing */
-    DkFingerprint key; /* of a join */
+    size_t room; /* for the index, past which its rows go to the shelf */
 } Loader;
-
-static void clear_loader(Loader *loader)
-{
-    dk_buffer_clear(&loader->scratch);
-    dk_arena_clear(&loader->arena);
-    g_clear_pointer(&loader->seen, g_hash_table_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, clear_loader)
 
 static bool take_row(void *context, DkValue *row, size_t width G_GNUC_UNUSED, GError **error)
 {
     Loader *loader = context;
     DkLookup *lookup = loader->lookup;
-    keep(lookup, row);
+    dk_lookup_keep(lookup, row);
     if (++loader->rows % 16384 == 0)
         dk_progress("reading for a lookup", (int64_t)loader->rows, 0);
-    return dk_index_size(&lookup->index) <= loader->room ||
-           dk_shelf_take(lookup->shelf, &lookup->index, error);
+    if (dk_index_size(&lookup->index) <= loader->room)
+        return true;
+    bool done = dk_shelf_take(lookup->shelf, &lookup->index, error);
+    if (loader->room > SHELVED_AT_ONCE)
+        dk_index_empty(&lookup->index);
+    loader->room = MIN(loader->room, SHELVED_AT_ONCE);
+    return done;
 }
 
 /* A step's lookups share a third of its memory, and the first come first. */
@@ -147,7 +144,7 @@ static bool load_feed(DkLookup *lookup, GError **error)
         dk_feed_bind(feed, dk_feed_add_view(feed, dk_feed_find(feed, column->name), &type), (int)i,
                      &type);
     }
-    g_auto(Loader) loader = {.lookup = lookup, .room = room_for(lookup)};
+    Loader loader = {.lookup = lookup, .room = room_for(lookup)};
     DkPass pass = {feed->source, lookup->step->run->threads, .activity = "reading for a lookup",
                    .take = take_batch, .context = &loader};
     return dk_survey(feed, pass.threads, error) && dk_pass_run(&pass, error);
@@ -187,11 +184,11 @@ static bool load_table(DkLookup *lookup, GError **error)
         return false;
     if (lookup->probes || !lookup->table->exists)
         return true;
-    g_auto(Loader) loader = {.lookup = lookup, .room = room_for(lookup)};
+    Loader loader = {.lookup = lookup, .room = room_for(lookup)};
     DkScan scan = {lookup->table, &lookup->select, lookup->where, .on_row = take_row,
                    .context = &loader};
     DkLookup half = *lookup; /* with an index of its own, still empty */
-    g_auto(Loader) second = {&half, .room = loader.room / 2};
+    Loader second = {&half, .room = loader.room / 2};
     bool done = dk_db_scan_in_halves(lookup->db, &scan, &second, lookup->step->run->threads, error);
     dk_index_adopt(&lookup->index, &half.index);
     return done;
@@ -203,123 +200,20 @@ bool dk_lookup_load(DkLookup *lookup, GError **error)
     lookup->cache_rows =
         cache && !g_str_equal(cache, "all") ? (size_t)dk_read_integer(cache) : SIZE_MAX;
     lookup->probes = lookup->join != NULL;
-    lookup->shelf = dk_shelf_new(room_for(lookup) / 4);
+    /* An index needs up to twice its room while it is read in halves. A shelf does not. */
+    lookup->shelf = dk_shelf_new(room_for(lookup) / 2 * 3);
     if (!lookup->join && (lookup->in_feed ? !load_feed(lookup, error) : !load_table(lookup, error)))
         return false;
     if (!dk_shelf_is_empty(lookup->shelf) || dk_index_size(&lookup->index) > room_for(lookup)) {
         lookup->probes = true;
-        return dk_shelf_take(lookup->shelf, &lookup->index, error) &&
-               dk_shelf_seal(lookup->shelf, error);
+        bool done = dk_shelf_take(lookup->shelf, &lookup->index, error);
+        dk_index_empty(&lookup->index);
+        done = done && dk_shelf_seal(lookup->shelf, error);
+        lookup->feed->looked_up_size += dk_shelf_size(lookup->shelf);
+        return done;
     }
     g_clear_pointer(&lookup->shelf, dk_shelf_free);
     dk_index_seal(&lookup->index);
     lookup->feed->looked_up_size += dk_index_size(&lookup->index);
-    return true;
-}
-
-void dk_lookup_trim(DkLookup *lookup)
-{
-    if (!lookup->probes)
-        return;
-    /* What one batch needs stays, or a key with very many rows would be fetched for each. */
-    size_t size = dk_index_size(&lookup->index);
-    lookup->batch_size = lookup->batch_size ? lookup->batch_size : size;
-    if (lookup->index.group_count > lookup->cache_rows ||
-        size > MAX(lookup->step->run->memory / 32, lookup->batch_size * 2)) {
-        dk_index_reset(&lookup->index);
-        lookup->batch_size = 0;
-    }
-}
-
-/* A lax collation also returns rows of keys that were not asked for, and some rows twice. */
-static bool take_probed(void *context, DkValue *row, size_t width, GError **error G_GNUC_UNUSED)
-{
-    Loader *loader = context;
-    DkLookup *lookup = loader->lookup;
-    const DkGroup *group =
-        dk_index_find(&lookup->index, dk_fingerprint(row, &lookup->key, lookup->seed));
-    if (group && group->count == 0 &&
-        dk_probing_is_new(loader->seen, row + lookup->select.count, width - lookup->select.count))
-        keep(lookup, row);
-    return true;
-}
-
-static bool fetch_shelved(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
-{
-    for (; count > 0; count--, keys += lookup->key.count) {
-        if (!dk_shelf_fetch(lookup->shelf, dk_fingerprint(keys, &lookup->key, lookup->seed),
-                            &lookup->index, error))
-            return false;
-    }
-    dk_index_seal(&lookup->index);
-    return true;
-}
-
-bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
-{
-    if (lookup->shelf)
-        return fetch_shelved(lookup, keys, count, error);
-    g_auto(DkSchema) select = {0};
-    for (size_t i = 0; i < lookup->select.count + lookup->table->locator.count; i++) {
-        dk_schema_add_copy(&select,
-                           i < lookup->select.count
-                               ? &lookup->select.columns[i]
-                               : &lookup->table->locator.columns[i - lookup->select.count]);
-    }
-    g_auto(Loader) loader = {.lookup = lookup, .seen = dk_probing_new_set()};
-    DkScan scan = {lookup->table,
-                   &select,
-                   lookup->where,
-                   &(DkSchema){select.columns, lookup->key.count},
-                   keys,
-                   count,
-                   .on_row = take_probed,
-                   .context = &loader};
-    if (!dk_db_scan(lookup->db, &scan, error))
-        return false;
-    dk_index_seal(&lookup->index);
-    return true;
-}
-
-static bool take_joined(void *context, DkValue *row, size_t width G_GNUC_UNUSED,
-                        GError **error G_GNUC_UNUSED)
-{
-    Loader *loader = context;
-    DkLookup *lookup = loader->lookup;
-    DkValue *kept = (void *)dk_buffer_reserve(&loader->scratch, lookup->index.width * sizeof *kept);
-    for (size_t i = 0; i < lookup->index.width; i++) {
-        kept[i] = row[lookup->selected.items[lookup->key.count + i]];
-        dk_convert_stored(&lookup->select.columns[lookup->key.count + i].type, &kept[i],
-                          &loader->arena);
-    }
-    dk_index_add(&lookup->index, loader->key, kept);
-    return true;
-}
-
-typedef struct {
-    DkDb *db;
-    DkQuery query;
-} Join;
-
-static bool run_join(void *context, GError **error)
-{
-    Join *join = context;
-    return dk_db_query(join->db, &join->query, error);
-}
-
-bool dk_lookup_join(DkLookup *lookup, DkFingerprint key, const DkValue *parameters, GError **error)
-{
-    DkDb *db = lookup->db;
-    g_auto(Loader) loader = {.lookup = lookup, .key = key};
-    Join join = {
-        db,
-        {lookup->join, parameters, lookup->key.count, .on_row = take_joined, .context = &loader}};
-    if (db->driver->in_transaction(db) ? !dk_db_attempt(db, run_join, &join, error)
-                                       : !run_join(&join, error)) {
-        dk_index_discard(&lookup->index);
-        return false;
-    }
-    dk_index_seal(&lookup->index);
-    dk_index_note(&lookup->index, key);
     return true;
 }

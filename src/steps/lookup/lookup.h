@@ -51,6 +51,7 @@ typedef struct DkLookup {
     DkIndex index;
     bool probes;       /* the index is a cache, filled for each batch */
     DkShelf *shelf;    /* what fills it, if not the table */
+    GPtrArray *copies; /* of the lookup, each with its own cache, while no thread has them */
     size_t batch_size; /* of the index, after the first batch since it was emptied */
     size_t cache_rows; /* the most that it keeps between batches */
     struct DkNewMembers *new_members;
@@ -74,8 +75,16 @@ bool dk_lookup_plan(DkLookup *lookup, DkStage *stage, GError **error);
 /* Reads all rows, or decides to probe for each batch's. */
 bool dk_lookup_load(DkLookup *lookup, GError **error);
 
+/* Adds a row, laid out like `select`, to the index, unless it can never match. */
+void dk_lookup_keep(DkLookup *lookup, DkValue *row);
+
 /* Tells the lookup of a row, laid out like `select`, that was added to its table. */
 bool dk_lookup_learn(DkLookup *lookup, DkValue *row, GError **error);
+
+/* Lets several threads fetch from a shelf. Each then borrows a lookup for its batch. */
+void dk_lookup_share_out(DkLookup *lookup);
+DkLookup *dk_lookup_borrow(DkLookup *lookup);
+void dk_lookup_give_back(DkLookup *borrowed);
 
 /* Empties the cache where it is past its bound. No row of it may be in use. */
 void dk_lookup_trim(DkLookup *lookup);

@@ -222,6 +222,19 @@ static void rebuild(const Round *round, const bool *stays)
     }
 }
 
+/* The cache may serve another batch before this one is written. */
+static void copy_returned_text(const Round *round)
+{
+    DkBatch *rows = round->rows;
+    for (size_t row = 0; row < rows->rows; row++) {
+        DkValue *value = dk_batch_row(rows, row) + round->lookup->first_cell;
+        for (size_t left = round->lookup->returned_count; left > 0; left--, value++) {
+            if (dk_value_has_text(value))
+                value->text = dk_arena_copy(&rows->arena, value->text, value->length);
+        }
+    }
+}
+
 int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
 {
     size_t count = parcel->output.rows;
@@ -244,5 +257,7 @@ int64_t dk_lookup_apply(DkLookup *lookup, DkParcel *parcel, GError **error)
         return -1;
     if (!settle_all(&round, stays) || lookup->join)
         rebuild(&round, stays);
+    if (lookup->copies)
+        copy_returned_text(&round);
     return round.misses;
 }

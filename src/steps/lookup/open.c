@@ -100,6 +100,7 @@ void dk_lookup_clear(DkLookup *lookup)
 {
     dk_new_members_free(lookup);
     dk_index_empty(&lookup->index);
+    g_clear_pointer(&lookup->copies, g_ptr_array_unref);
     dk_shelf_free(lookup->shelf);
     dk_feed_free(lookup->in_feed);
     dk_options_free(lookup->in_options);

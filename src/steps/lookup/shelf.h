@@ -1,5 +1,5 @@
-/* The rows of a lookup that is too large for memory: in a private file, by the hash of their key.
- */
+/* The rows of a lookup that is too large for an index: packed, by the hash of their key. What
+ * passes its memory even so is in a private file. */
 #pragma once
 
 #include "steps/lookup/index.h"
@@ -19,5 +19,10 @@ bool dk_shelf_seal(DkShelf *shelf, GError **error);
 bool dk_shelf_insert(DkShelf *shelf, DkFingerprint key, const DkValue *row, size_t width,
                      GError **error);
 
-/* Adds a key's rows to an index. */
-bool dk_shelf_fetch(DkShelf *shelf, DkFingerprint key, DkIndex *index, GError **error);
+/* The memory that it holds, once sealed. */
+size_t dk_shelf_size(const DkShelf *shelf);
+bool dk_shelf_has_file(const DkShelf *shelf);
+
+/* Adds the keys' rows to an index. Any thread may call it, while none inserts. */
+bool dk_shelf_fetch(DkShelf *shelf, const DkFingerprint *keys, size_t count, DkIndex *index,
+                    GError **error);

@@ -261,6 +261,20 @@ def a_lookup_that_spills_finds_the_same_rows(w):
 
 
 @case("sqlite")
+def a_lookup_too_large_for_its_index_gives_each_thread_the_same_text(w):
+    dice = random.Random(2)
+    asked = [dice.randrange(33000) for _ in range(90000)]
+    w.load(lines("id,label", (f"{i},label {i}" for i in range(30000))), "full")
+    words = ("--source", w.file(lines("id", map(str, asked))), "--in-table", "t", "--on", "id")
+    words += ("--return", "label", "--cache", "all", "--output", "out.csv")
+    # The packed rows fit in the first; in the second, most are in a file.
+    for memory in ("4M", "256K"):
+        for threads in ("1", "4"):
+            w.tool("lookup", *words, "--memory", memory, "--threads", threads)
+            same(w.csv("out.csv")[1:], [f"{i}|" + f"label {i}" * (i < 30000) for i in asked])
+
+
+@case("sqlite")
 def a_lookup_that_spills_adds_each_member_once(w):
     for top in (3000, 4000):
         source = w.file(lines("code", (f"c{i % top}" for i in range(top * 9))))
