@@ -157,7 +157,10 @@ static bool load_lookups(DkEnrichment *enrichment, GError **error)
     for (DkLookup *lookup = enrichment->lookups; lookup < end; lookup++) {
         if (!dk_lookup_load(lookup, error))
             return dk_lookup_locate(lookup, error);
-        stage->is_parallel &= (!lookup->probes || lookup->shelf) && !lookup->new_members;
+        /* Each thread would hold its own copy of a shelved key's rows. */
+        stage->is_parallel &=
+            !lookup->new_members &&
+            (lookup->shelf ? !dk_shelf_has_large_key(lookup->shelf) : !lookup->probes);
     }
     for (DkLookup *lookup = enrichment->lookups; stage->is_parallel && lookup < end; lookup++)
         dk_lookup_share_out(lookup);

@@ -6,6 +6,7 @@
 
 enum {
     USUAL_PAGE_SIZE = 128,
+    LARGE_KEY_SIZE = 4096,
     CACHE_LINE = 64,
     KEYS_AT_ONCE = 64,
 };
@@ -31,6 +32,7 @@ struct DkShelf {
     DkSpool sorted;
     Page *pages;
     size_t pages_in_a_bucket;
+    size_t largest_page;
     DkBuffer bytes;
 };
 
@@ -111,6 +113,7 @@ static bool sort_bucket(DkShelf *shelf, size_t bucket, DkBuffer *loaded, GError 
     int64_t offset = shelf->sorted.size;
     for (size_t i = 0; i < shelf->pages_in_a_bucket; i++) {
         Page *page = &shelf->pages[bucket * shelf->pages_in_a_bucket + i];
+        shelf->largest_page = MAX(shelf->largest_page, page->size);
         offset += (int64_t)page->size;
         *page = (Page){offset - (int64_t)page->size, 0};
     }
@@ -151,6 +154,12 @@ size_t dk_shelf_size(const DkShelf *shelf)
 bool dk_shelf_has_file(const DkShelf *shelf)
 {
     return shelf->sorted.file != NULL;
+}
+
+bool dk_shelf_has_large_key(const DkShelf *shelf)
+{
+    size_t average_page = shelf->size / (shelf->pages_in_a_bucket * DK_BUCKET_COUNT);
+    return shelf->largest_page > LARGE_KEY_SIZE + 4 * average_page;
 }
 
 static bool read_page(DkShelf *shelf, const Page *page, DkBuffer *bytes, GError **error)

@@ -23,6 +23,9 @@ bool dk_shelf_insert(DkShelf *shelf, DkFingerprint key, const DkValue *row, size
 size_t dk_shelf_size(const DkShelf *shelf);
 bool dk_shelf_has_file(const DkShelf *shelf);
 
+/* Whether, once sealed, one key has so many rows that fetching it takes much memory. */
+bool dk_shelf_has_large_key(const DkShelf *shelf);
+
 /* Adds the keys' rows to an index. Any thread may call it, while none inserts. */
 bool dk_shelf_fetch(DkShelf *shelf, const DkFingerprint *keys, size_t count, DkIndex *index,
                     GError **error);
