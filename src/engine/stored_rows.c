@@ -63,11 +63,7 @@ static bool receive(void *context, DkValue *values, size_t width, GError **error
         return true;
     awaited->arrived = true;
     stored->received++;
-    for (size_t i = 0; i < width; i++) {
-        awaited->row[i] = values[i];
-        if (dk_value_has_text(&values[i]))
-            awaited->row[i].text = dk_arena_copy(stored->arena, values[i].text, values[i].length);
-    }
+    dk_row_copy_to(awaited->row, values, width, stored->arena);
     return true;
 }
 

@@ -125,11 +125,8 @@ char *dk_value_quote(const DkValue *value)
 
 DkValue *dk_row_copy(const DkValue *row, size_t width, DkArena *arena)
 {
-    DkValue *copy = dk_arena_copy(arena, row, width * sizeof *row);
-    for (size_t i = 0; i < width; i++) {
-        if (dk_value_has_text(&row[i]))
-            copy[i].text = dk_arena_copy(arena, row[i].text, row[i].length);
-    }
+    DkValue *copy = dk_arena_alloc(arena, width * sizeof *row);
+    dk_row_copy_to(copy, row, width, arena);
     return copy;
 }
 

@@ -109,6 +109,16 @@ char *dk_value_to_string(const DkValue *value);
 /* The start of the value in quotes, or NULL spelled out, for a message. */
 char *dk_value_quote(const DkValue *value);
 
+/* Puts a row in `copy`, which may be the row itself, and its text in `arena`. */
+static inline void dk_row_copy_to(DkValue *copy, const DkValue *row, size_t width, DkArena *arena)
+{
+    for (size_t i = 0; i < width; i++) {
+        copy[i] = row[i];
+        if (dk_value_has_text(&row[i]))
+            copy[i].text = dk_arena_copy(arena, row[i].text, row[i].length);
+    }
+}
+
 /* A copy of a row, with its text, that lasts as long as `arena`. */
 DkValue *dk_row_copy(const DkValue *row, size_t width, DkArena *arena);
 

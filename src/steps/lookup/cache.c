@@ -89,21 +89,8 @@ static bool take_probed(void *context, DkValue *row, size_t width, GError **erro
     return true;
 }
 
-static bool fetch_shelved(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
+static bool fetch_from_table(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
 {
-    g_autofree DkFingerprint *prints = g_new(DkFingerprint, count);
-    for (size_t i = 0; i < count; i++)
-        prints[i] = dk_fingerprint(keys + i * lookup->key.count, &lookup->key, lookup->seed);
-    if (!dk_shelf_fetch(lookup->shelf, prints, count, &lookup->index, error))
-        return false;
-    dk_index_seal(&lookup->index);
-    return true;
-}
-
-bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError **error)
-{
-    if (lookup->shelf)
-        return fetch_shelved(lookup, keys, count, error);
     g_auto(DkSchema) select = {0};
     for (size_t i = 0; i < lookup->select.count + lookup->table->locator.count; i++) {
         dk_schema_add_copy(&select,
@@ -120,7 +107,14 @@ bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError
                    count,
                    .on_row = take_probed,
                    .context = &fetcher};
-    if (!dk_db_scan(lookup->db, &scan, error))
+    return dk_db_scan(lookup->db, &scan, error);
+}
+
+bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, const DkFingerprint *prints,
+                     size_t count, GError **error)
+{
+    if (lookup->shelf ? !dk_shelf_fetch(lookup->shelf, prints, count, &lookup->index, error)
+                      : !fetch_from_table(lookup, keys, count, error))
         return false;
     dk_index_seal(&lookup->index);
     return true;

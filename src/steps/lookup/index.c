@@ -30,11 +30,7 @@ static size_t append_row(DkIndex *index, DkFingerprint key)
 void dk_index_add(DkIndex *index, DkFingerprint key, const DkValue *row)
 {
     DkValue *copy = dk_index_row_at(index, append_row(index, key));
-    for (size_t i = 0; i < index->width; i++) {
-        copy[i] = row[i];
-        if (dk_value_has_text(&row[i]))
-            copy[i].text = dk_arena_copy(&index->text, row[i].text, row[i].length);
-    }
+    dk_row_copy_to(copy, row, index->width, &index->text);
 }
 
 void dk_index_adopt(DkIndex *index, DkIndex *other)

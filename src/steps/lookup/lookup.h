@@ -90,7 +90,8 @@ void dk_lookup_give_back(DkLookup *borrowed);
 void dk_lookup_trim(DkLookup *lookup);
 
 /* Fetches the rows of `count` keys, which the index has just noted. */
-bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, size_t count, GError **error);
+bool dk_lookup_probe(DkLookup *lookup, const DkValue *keys, const DkFingerprint *prints,
+                     size_t count, GError **error);
 
 /* Runs the join for one row's parameters, and keeps its result under `key`. */
 bool dk_lookup_join(DkLookup *lookup, DkFingerprint key, const DkValue *parameters, GError **error);

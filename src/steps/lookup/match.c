@@ -100,17 +100,18 @@ static bool probe(const Round *round, GError **error)
 {
     DkLookup *lookup = round->lookup;
     g_auto(DkBuffer) keys = {0};
+    g_autofree DkFingerprint *prints = g_new(DkFingerprint, round->rows->rows);
     size_t count = 0;
     dk_buffer_reserve(&keys, sizeof(DkValue)); /* a lookup by range alone has a key of no values */
     for (size_t row = 0; row < round->rows->rows; row++) {
         const Search *search = &round->searches[row];
         if (is_open(search) && !dk_index_find(&lookup->index, round->keys[row])) {
-            count++;
+            prints[count++] = round->keys[row];
             dk_index_note(&lookup->index, round->keys[row]);
             dk_buffer_append(&keys, search->values, lookup->key.count * sizeof(DkValue));
         }
     }
-    return dk_lookup_probe(lookup, dk_buffer_items(&keys, DkValue), count, error);
+    return dk_lookup_probe(lookup, dk_buffer_items(&keys, DkValue), prints, count, error);
 }
 
 /* Only a key that the table has never had: a member that was deleted is a plain miss. */
@@ -227,11 +228,8 @@ static void copy_returned_text(const Round *round)
 {
     DkBatch *rows = round->rows;
     for (size_t row = 0; row < rows->rows; row++) {
-        DkValue *value = dk_batch_row(rows, row) + round->lookup->first_cell;
-        for (size_t left = round->lookup->returned_count; left > 0; left--, value++) {
-            if (dk_value_has_text(value))
-                value->text = dk_arena_copy(&rows->arena, value->text, value->length);
-        }
+        DkValue *returned = dk_batch_row(rows, row) + round->lookup->first_cell;
+        dk_row_copy_to(returned, returned, round->lookup->returned_count, &rows->arena);
     }
 }
 
